@@ -1,0 +1,1 @@
+"""Other libraries' objects into the model, without importing those libraries."""

@@ -1,0 +1,1 @@
+"""The built-in plugins, by hook: numpy in, numpy out."""

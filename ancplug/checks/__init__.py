@@ -1,0 +1,1 @@
+"""One workflow a check: seeds, loops and workers in, an xarray Dataset out."""

@@ -1,0 +1,98 @@
+"""Builds a check's Dataset, with its provenance, and hands it back to the caller."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ancplug import __version__
+from ancplug.adapters.merging import merge_into
+from ancplug.checks.analysis import Analysis
+from ancplug.host.plugin import Plugin
+from ancplug.model.diagnostic import Diagnostic
+from ancplug.model.provenance import CHECK_ATTRIBUTE, encode
+
+SHARED_DIMENSIONS = ("samples", "samples_0", "samples_1", "variants", "ancestries")
+
+
+def result_dataset(
+    check: str,
+    variables: Mapping[str, Any],
+    *,
+    plugins: Iterable[Plugin] = (),
+    **record: object,
+) -> xr.Dataset:
+    """A check's variables, each marked as its own, with ``record`` as its provenance."""
+    result = xr.Dataset(variables)
+    for variable in result.variables.values():
+        variable.attrs[CHECK_ATTRIBUTE] = check
+    record["plugins"] = [plugin.provenance() for plugin in plugins]
+    record["versions"] = {"ancplug": __version__, "numpy": np.__version__}
+    return result.assign_attrs({f"ancplug_{check}": encode(record)})
+
+
+def diagnostic_variables(prefix: str, diagnostic: Diagnostic) -> dict[str, Any]:
+    """Variables ``{prefix}_{name}``, on shared dimensions and on ``{prefix}_{dimension}``."""
+    return {
+        f"{prefix}_{name}": (
+            [d if d in SHARED_DIMENSIONS else f"{prefix}_{d}" for d in dimensions],
+            array,
+        )
+        for name, (dimensions, array) in diagnostic.values.items()
+    }
+
+
+def diagnostic_record(prefix: str, plugin: Plugin, diagnostic: Diagnostic) -> dict[str, Any]:
+    """What the report needs to show a diagnostic that it does not know."""
+    return {
+        "plugin": plugin.name,
+        "package": plugin.package,
+        "prefix": prefix,
+        "title": diagnostic.title,
+        "description": diagnostic.description,
+        "findings": list(diagnostic.findings),
+        "variables": [f"{prefix}_{name}" for name in diagnostic.values],
+    }
+
+
+def combine(*results: xr.Dataset) -> xr.Dataset:
+    """Several results as one. Where two share a variable, the later one's is kept."""
+    variables = {name: v for result in results for name, v in result.variables.items()}
+    return xr.Dataset(variables, attrs={k: v for r in results for k, v in r.attrs.items()})
+
+
+def finish(analysis: Analysis, *results: xr.Dataset) -> xr.Dataset:
+    """What a public function returns: the results, the data's description, and any merge."""
+    result = combine(_describe_data(analysis), *results)
+    if analysis.merge and isinstance(analysis.data, xr.Dataset):
+        return merge_into(analysis.data, result, analysis.genotypes)
+    return result
+
+
+def _describe_data(analysis: Analysis) -> xr.Dataset:
+    genotypes = analysis.genotypes
+    samples, variants = genotypes.samples, genotypes.variants
+    by_sample = {"id": samples.id, "family_id": samples.family, "label": samples.label}
+    by_variant = {
+        "id": variants.id,
+        "contig": variants.contig,
+        "position": variants.position,
+        "counted_allele": variants.counted_allele,
+        "other_allele": variants.other_allele,
+    }
+    variables = {
+        **{f"sample_{name}": ("samples", v) for name, v in by_sample.items() if v is not None},
+        **{f"variant_{name}": ("variants", v) for name, v in by_variant.items()},
+        "contig_id": ("contigs", np.array(variants.contig_names, object)),
+    }
+    return result_dataset(
+        "data",
+        variables,
+        source=genotypes.source,
+        samples=genotypes.n_samples,
+        variants=genotypes.n_variants,
+        left_out=dict(genotypes.left_out),
+        notes=genotypes.notes,
+        seed=analysis.seed,
+    )

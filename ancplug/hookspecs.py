@@ -1,0 +1,94 @@
+"""The whole plugin contract.
+
+A plugin is a frozen dataclass whose fields are its options, with one of these methods marked
+``@ancplug.hookimpl``. As with any pluggy hook, it names only the arguments that it uses, and
+gives them no defaults. Its inputs are read-only, and its answer depends on them alone.
+"""
+
+# mypy: disable-error-code="empty-body"
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+import pluggy
+
+if TYPE_CHECKING:
+    from ancplug.model.ancestry import AncestryFit, Replicate
+    from ancplug.model.arrays import Array
+    from ancplug.model.blocks import Blocks
+    from ancplug.model.diagnostic import Diagnostic
+    from ancplug.model.genotypes import Genotypes
+    from ancplug.model.split import Split
+
+HOOKS = ("fit", "align", "resample", "holdout", "residual", "fit_logistic", "calibrate", "score")
+
+hookspec = pluggy.HookspecMarker("ancplug")
+hookimpl = pluggy.HookimplMarker("ancplug")
+
+
+@hookspec(firstresult=True)
+def ancplug_fit(
+    genotypes: Genotypes,
+    k: int,
+    seed: int,
+    start: Literal["spectral", "random"],
+    warm_start: AncestryFit | None,
+    fixed_q: Array | None,
+    fixed_f: Array | None,
+    variant_weights: Array | None,
+    sample_weights: Array | None,
+    threads: int,
+) -> AncestryFit:
+    """Estimate Q and F with ``k`` components, leaving missing calls out.
+
+    Only ``genotypes`` and ``k`` are needed. Where a fitter does not name the weights, the host
+    repeats variants and samples instead. Where it does not name ``fixed_q`` or ``fixed_f``, the
+    default fitter estimates the other half. ``threads`` must not change the answer.
+    """
+
+
+@hookspec(firstresult=True)
+def ancplug_align(reference: AncestryFit, fit: AncestryFit) -> Array:
+    """Match two fits of one K: entry ``j`` is the component of ``fit`` that is the reference's j."""
+
+
+@hookspec(firstresult=True)
+def ancplug_resample(genotypes: Genotypes, blocks: Blocks, seed: int) -> Replicate:
+    """Draw one bootstrap replicate."""
+
+
+@hookspec(firstresult=True)
+def ancplug_holdout(
+    genotypes: Genotypes, blocks: Blocks, sample_folds: Array, folds: int, seed: int
+) -> Sequence[Split]:
+    """Say, for each fold, which calls estimate F, which estimate Q and which are scored.
+
+    ``sample_folds`` deals the samples into folds, by label and with families together if asked.
+    """
+
+
+@hookspec(firstresult=True)
+def ancplug_residual(
+    genotypes: Genotypes, fit: AncestryFit, blocks: Blocks, threads: int
+) -> Diagnostic:
+    """Turn data and a fit into a diagnostic. One with no values says why it does not apply."""
+
+
+@hookspec(firstresult=True)
+def ancplug_fit_logistic() -> object:
+    """Fit a batch of logistic models."""
+
+
+@hookspec(firstresult=True)
+def ancplug_calibrate(outcome: Array, probability: Array) -> Diagnostic:
+    """Turn outcomes and probabilities into a diagnostic."""
+
+
+@hookspec(firstresult=True)
+def ancplug_score(counted: Array, copies: Array, probability: Array) -> Array:
+    """A loss for each prediction that ``counted`` is Binomial(``copies``, ``probability``).
+
+    The three arrays have one shape. Case status is a genotype with one copy. Lower is better.
+    """

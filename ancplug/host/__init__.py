@@ -1,0 +1,1 @@
+"""Finds a plugin by name, calls its hook and checks the answer."""

@@ -1,0 +1,126 @@
+"""What each hook's answer must satisfy."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ancplug.model.ancestry import AncestryFit, Replicate
+from ancplug.model.arrays import Array
+from ancplug.model.diagnostic import Diagnostic
+from ancplug.model.split import CallMask, Split
+
+Arguments = Mapping[str, Any]
+_Answer = TypeVar("_Answer")
+
+
+class BadAnswerError(Exception):
+    """Its message completes "The plugin returned ..."."""
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise BadAnswerError(fault)
+
+
+def of_type(answer: object, kind: type[_Answer]) -> _Answer:
+    if not isinstance(answer, kind):
+        raise BadAnswerError(f"{type(answer).__name__}, not {kind.__name__}")
+    return answer
+
+
+def of_shape(array: object, shape: tuple[int, ...], name: str) -> Array:
+    require(np.shape(array) == shape, f"{name} of shape {np.shape(array)}, not {shape}")  # type: ignore[arg-type]
+    return np.asarray(array)
+
+
+def _fit(answer: object, arguments: Arguments) -> AncestryFit:
+    fit, genotypes, k = of_type(answer, AncestryFit), arguments["genotypes"], arguments["k"]
+    q = of_shape(fit.q, (genotypes.n_samples, k), "Q").astype(np.float64)
+    f = of_shape(fit.f, (genotypes.n_variants, k), "F")
+    require(q.min() >= 0, "a Q with negative or NaN proportions")
+    require(np.abs(q.sum(1) - 1).max() < 1e-3, "a Q whose rows do not sum to one")
+    require(f.min() >= 0 and f.max() <= 1, "an F with frequencies that are NaN or outside 0 to 1")
+    return replace(fit, q=q / q.sum(1, keepdims=True), converged=bool(fit.converged))
+
+
+def _align(answer: object, arguments: Arguments) -> Array:
+    k = arguments["fit"].k
+    order = of_shape(answer, (k,), "an order")
+    require(sorted(order.tolist()) == list(range(k)), "an order that is not a permutation")
+    return order.astype(np.intp)
+
+
+def _resample(answer: object, arguments: Arguments) -> Replicate:
+    draw, genotypes = of_type(answer, Replicate), arguments["genotypes"]
+    pairs = zip((draw.variant_weights, draw.sample_weights), genotypes.calls.shape, strict=True)
+    for weights, size in pairs:
+        if weights is not None:
+            of_shape(weights, (size,), "weights")
+            require(weights.min() >= 0 and weights.any(), "weights that are negative or all zero")
+    return draw
+
+
+def _holdout(answer: object, arguments: Arguments) -> list[Split]:
+    require(isinstance(answer, Sequence) and answer, "no list of Split")
+    assert isinstance(answer, Sequence)
+    splits = [of_type(split, Split) for split in answer]
+    n_variants, n_samples = arguments["genotypes"].calls.shape
+    for split in splits:
+        masks: list[CallMask | None] = [split.training]
+        require(split.predictions, "a split that scores nothing")
+        for prediction in split.predictions:
+            require(prediction.estimate in ("q", "f", None), "an estimate other than 'q' or 'f'")
+            masks += [prediction.scored] + [prediction.estimate_from] * bool(prediction.estimate)
+        for mask in (of_type(mask, CallMask) for mask in masks):
+            count = len(mask.patterns)
+            require(mask.patterns.dtype == bool, "a mask that is not boolean")
+            of_shape(mask.patterns, (count, n_samples), "mask patterns")
+            index = of_shape(mask.variant_pattern, (n_variants,), "a pattern index")
+            require(index.min() >= 0 and index.max() < count, "a pattern index out of range")
+    return splits
+
+
+def _diagnostic(answer: object, arguments: Arguments) -> Diagnostic:
+    diagnostic = of_type(answer, Diagnostic)
+    sizes = {}
+    if "genotypes" in arguments:
+        n_variants, n = arguments["genotypes"].calls.shape
+        sizes = {"variants": n_variants, "samples": n, "samples_0": n, "samples_1": n}
+        sizes["ancestries"] = arguments["fit"].k
+    elif "outcome" in arguments:
+        sizes = {"samples": len(arguments["outcome"])}
+    values = {}
+    for name, entry in diagnostic.values.items():
+        require(
+            isinstance(entry, tuple) and len(entry) == 2, f"{name!r} not as (dimensions, array)"
+        )
+        dimensions = (entry[0],) if isinstance(entry[0], str) else tuple(entry[0])
+        array = np.asarray(entry[1])
+        require(array.ndim == len(dimensions), f"{name!r} of shape {array.shape} for {dimensions}")
+        shape = tuple(sizes.setdefault(d, s) for d, s in zip(dimensions, array.shape, strict=True))
+        values[name] = (dimensions, of_shape(array, shape, repr(name)))
+    return replace(diagnostic, values=values)
+
+
+def _fit_logistic(answer: object, arguments: Arguments) -> object:
+    return answer
+
+
+def _score(answer: object, arguments: Arguments) -> Array:
+    losses = of_shape(answer, arguments["probability"].shape, "losses")
+    require(not np.isnan(losses).any(), "a loss that is NaN")
+    return losses
+
+
+ANSWER_CHECKS: Mapping[str, Callable[[object, Arguments], Any]] = {
+    "fit": _fit,
+    "align": _align,
+    "resample": _resample,
+    "holdout": _holdout,
+    "residual": _diagnostic,
+    "fit_logistic": _fit_logistic,
+    "calibrate": _diagnostic,
+    "score": _score,
+}

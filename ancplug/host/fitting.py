@@ -1,0 +1,73 @@
+"""Calls a ``fit`` plugin, and makes up for whatever it does not offer."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from ancplug.host.plugin import Plugin, resolve
+from ancplug.model.ancestry import AncestryFit
+from ancplug.model.arrays import Array
+from ancplug.model.genotypes import Genotypes
+
+DEFAULT_FITTER = "newton"
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """A ``fit`` plugin, with the default one to stand in where Q or F must be held fixed."""
+
+    plugin: Plugin
+    stand_in: Plugin
+
+    @classmethod
+    def resolve(cls, request: object = DEFAULT_FITTER, wrappers: tuple[object, ...] = ()) -> Self:
+        return cls(resolve("fit", request, wrappers), resolve("fit", DEFAULT_FITTER, wrappers))
+
+    def __call__(
+        self,
+        genotypes: Genotypes,
+        k: int,
+        *,
+        seed: int = 0,
+        start: Literal["spectral", "random"] = "spectral",
+        warm_start: AncestryFit | None = None,
+        fixed_q: Array | None = None,
+        fixed_f: Array | None = None,
+        variant_weights: Array | None = None,
+        sample_weights: Array | None = None,
+        threads: int = 1,
+    ) -> AncestryFit:
+        """Fit. A variant or sample of weight 0 does not shape the rest, and its own row is unfitted."""
+        fixed = {"fixed_q": fixed_q, "fixed_f": fixed_f}
+        weights = {"variant_weights": variant_weights, "sample_weights": sample_weights}
+        plugin = self.plugin
+        if any(value is not None and not plugin.takes(name) for name, value in fixed.items()):
+            plugin = self.stand_in
+        common = {"k": k, "seed": seed, "start": start, "threads": threads}
+        if all(value is None or plugin.takes(name) for name, value in weights.items()):
+            fit: AncestryFit = plugin(
+                genotypes=genotypes, warm_start=warm_start, **common, **fixed, **weights
+            )
+            return fit
+
+        variants = self._repeats(variant_weights, genotypes.n_variants)
+        samples = self._repeats(sample_weights, genotypes.n_samples)
+        fit = plugin(
+            genotypes=genotypes.take(variants=variants, samples=samples),
+            warm_start=warm_start and AncestryFit(warm_start.q[samples], warm_start.f[variants]),
+            fixed_q=None if fixed_q is None else fixed_q[samples],
+            fixed_f=None if fixed_f is None else fixed_f[variants],
+            **common,
+            **dict.fromkeys(weights),
+        )
+        q, f = np.full((genotypes.n_samples, k), 1 / k), np.full((genotypes.n_variants, k), 0.5)
+        q[samples], f[variants] = fit.q, fit.f
+        return replace(fit, q=q, f=f)
+
+    def _repeats(self, weights: Array | None, size: int) -> Array:
+        if weights is None:
+            return np.arange(size)
+        if (weights % 1).any():
+            raise self.plugin.error("takes no weights, so they must be whole numbers.")
+        return np.repeat(np.arange(size), weights.astype(np.intp))

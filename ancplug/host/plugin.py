@@ -1,0 +1,130 @@
+"""A resolved plugin: it can be called, described, and sent to a worker."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pluggy
+
+from ancplug import hookspecs
+from ancplug.errors import AncplugError, PluginError
+from ancplug.host import discovery
+from ancplug.host.answers import ANSWER_CHECKS, BadAnswerError
+from ancplug.model.arrays import read_only
+
+
+@dataclass(frozen=True)
+class Plugin:
+    hook: str
+    name: str
+    instance: object
+    package: str = ""
+    version: str = ""
+    wrappers: tuple[object, ...] = ()
+
+    def __call__(self, **arguments: Any) -> Any:
+        """Call the hook and check the answer."""
+        arguments = {
+            name: read_only(value) if isinstance(value, np.ndarray) else value
+            for name, value in arguments.items()
+        }
+        try:
+            answer = self._caller(**arguments)
+        except (AncplugError, MemoryError):
+            raise
+        except Exception as error:
+            raise self.error(f"raised {type(error).__name__}: {error}") from error
+        try:
+            return ANSWER_CHECKS[self.hook](answer, arguments)
+        except BadAnswerError as error:
+            raise self.error(f"returned {error}.") from None
+
+    def takes(self, argument: str) -> bool:
+        return any(
+            argument in implementation.argnames
+            for implementation in self._caller.get_hookimpls()
+            if implementation.plugin is self.instance
+        )
+
+    def error(self, fault: str) -> PluginError:
+        origin = f" of {self.package}" if self.package else ""
+        return PluginError(f"The {self.hook} plugin {self.name!r}{origin} {fault}")
+
+    def provenance(self) -> dict[str, Any]:
+        options = discovery.option_defaults(type(self.instance))
+        return {
+            "hook": self.hook,
+            "name": self.name,
+            "package": self.package,
+            "version": self.version,
+            "options": {option: getattr(self.instance, option) for option in options},
+        }
+
+    @cached_property
+    def _caller(self) -> pluggy.HookCaller:
+        manager = pluggy.PluginManager("ancplug")
+        manager.add_hookspecs(hookspecs)
+        try:
+            for plugin in (self.instance, *self.wrappers):
+                self._check_signatures(plugin)
+                manager.register(plugin)
+            manager.check_pending()
+        except pluggy.PluginValidationError as error:
+            raise self.error(f"does not fit the hook: {error}") from None
+        caller: pluggy.HookCaller = getattr(manager.hook, f"ancplug_{self.hook}")
+        if not any(found.plugin is self.instance for found in caller.get_hookimpls()):
+            raise self.error(f"has no method ancplug_{self.hook} marked with @ancplug.hookimpl.")
+        return caller
+
+    def _check_signatures(self, plugin: object) -> None:
+        # pluggy passes nothing to these kinds of argument, and says nothing.
+        for method in (name for name in dir(plugin) if name.startswith("ancplug_")):
+            for argument in inspect.signature(getattr(plugin, method)).parameters.values():
+                plain = argument.kind is argument.POSITIONAL_OR_KEYWORD
+                if not plain or argument.default is not argument.empty:
+                    raise self.error(
+                        f"must take {argument.name!r} in {method} as a plain argument: "
+                        "no default, not keyword-only and no *."
+                    )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_caller"}
+
+
+def resolve(hook: str, request: object, wrappers: Sequence[object] = ()) -> Plugin:
+    """The plugin for a name, a ``name:option=value`` string or an instance."""
+    if isinstance(request, Plugin):
+        return request
+    if isinstance(request, type):
+        raise PluginError(f"Pass an instance of the {hook} plugin: {request.__name__}().")
+    if isinstance(request, str):
+        entry, instance = discovery.create(hook, request)
+        name, package = entry.name, discovery.package_of(entry)
+    else:
+        instance, kind = request, type(request)
+        target = f"{kind.__module__}:{kind.__qualname__}"
+        entries = [entry for entry in discovery.installed(hook) if entry.value == target]
+        name = entries[0].name if entries else kind.__name__.lower()
+        package = discovery.package_of(entries[0]) if entries else ("", "")
+    plugin = Plugin(hook, name, instance, *package, tuple(wrappers))
+    plugin.takes("")  # A bad signature is refused here, before any work starts.
+    return plugin
+
+
+def resolve_all(
+    hook: str, requests: Sequence[object] | None, wrappers: Sequence[object] = ()
+) -> tuple[list[Plugin], list[str]]:
+    """The plugins named or, for ``None``, all installed, with a message for each broken one."""
+    if requests is not None:
+        named = [requests] if isinstance(requests, str) else requests
+        return [resolve(hook, request, wrappers) for request in named], []
+    plugins, broken = [], []
+    for name in dict.fromkeys(entry.name for entry in discovery.installed(hook)):
+        try:
+            plugins.append(resolve(hook, name, wrappers))
+        except PluginError as error:
+            broken.append(str(error))
+    return plugins, broken

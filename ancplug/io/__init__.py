@@ -1,0 +1,1 @@
+"""Genotype files, other programs' runs, sample tables and result files."""

@@ -1,0 +1,1 @@
+"""Plain frozen data that hooks take and return."""

@@ -1,0 +1,47 @@
+"""An ancestry model's estimates, and one bootstrap draw."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ancplug.model.arrays import Array, read_only
+
+MAX_K = 64
+BOUND = 1e-5
+"""How close Q and F may come to 0 or 1. ADMIXTURE's value, so that likelihoods compare."""
+
+
+@dataclass(frozen=True, eq=False)
+class AncestryFit:
+    """Ancestry proportions and component frequencies: a call's probability is ``f @ q.T``."""
+
+    q: Array
+    """Samples × K; each row sums to one."""
+    f: Array
+    """Variants × K, the frequency of the counted allele. It has no rows if it is not known."""
+    converged: bool = True
+    iterations: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "q", read_only(self.q))
+        object.__setattr__(self, "f", read_only(self.f))
+
+    @property
+    def k(self) -> int:
+        return int(self.q.shape[1])
+
+    def probability(self, rows: slice | Array = slice(None)) -> Array:
+        """The counted allele's probability, for these variants × all samples."""
+        probability: Array = self.f[rows] @ self.q.T
+        return probability
+
+    def permuted(self, order: Array) -> Self:
+        """The same model, whose component ``j`` is this one's component ``order[j]``."""
+        return replace(self, q=self.q[:, order], f=self.f[:, order])
+
+
+@dataclass(frozen=True, eq=False)
+class Replicate:
+    """How many times a bootstrap draw took each variant and each sample; ``None`` is once each."""
+
+    variant_weights: Array | None = None
+    sample_weights: Array | None = None

@@ -1,0 +1,27 @@
+"""How a result records what made it: one JSON attribute a check, named ``ancplug_<check>``."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+CHECK_ATTRIBUTE = "ancplug_check"
+"""On each result variable, the check that made it."""
+
+
+def encode(record: Mapping[str, object]) -> str:
+    return json.dumps(record, default=_plain)
+
+
+def provenance(result: Any) -> dict[str, dict[str, Any]]:
+    """Each check's record in a result Dataset: inputs, options, seeds, plugins and versions."""
+    return {
+        name.removeprefix("ancplug_"): json.loads(text)
+        for name, text in result.attrs.items()
+        if name.startswith("ancplug_")
+    }
+
+
+def _plain(value: object) -> object:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

@@ -1,0 +1,1 @@
+"""Array routines that both the checks and the built-in plugins need."""

@@ -1,0 +1,1 @@
+"""The figures. One module a check, each with ``figures(result)``."""

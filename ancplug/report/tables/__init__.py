@@ -1,0 +1,1 @@
+"""Each result as tables. One module a check, each with ``tables(result)``."""

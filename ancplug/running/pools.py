@@ -1,0 +1,175 @@
+"""Places to run a task: local worker processes, or a dask cluster."""
+
+import os
+import pickle
+import signal
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ancplug.errors import WorkerError
+from ancplug.model.arrays import Array, Rows, row_slices
+from ancplug.model.genotypes import Genotypes
+from ancplug.running.scratch import ScratchFile
+
+TaskFunction: TypeAlias = Callable[[Genotypes, Any, Any, int], Mapping[str, Any]]
+"""``function(genotypes, shared, task, threads)`` returns named arrays of numbers or text."""
+
+
+def run_task(
+    function: TaskFunction, genotypes: Genotypes, shared: object, task: object, threads: int = 1
+) -> dict[str, Array]:
+    answer = function(genotypes, shared, task, threads)
+    return {name: np.asarray(value) for name, value in answer.items()}
+
+
+class Pool(Protocol):
+    size: int
+
+    def share(self, value: object) -> object:
+        """Send a value to the workers once; tasks then carry only the handle returned."""
+
+    def submit(
+        self, function: TaskFunction, genotypes: object, shared: object, task: object
+    ) -> Any:
+        """Start a task on shared handles, and return its future."""
+
+    def result(self, future: Any) -> dict[str, Array]: ...
+
+    def close(self) -> None: ...
+
+
+class ProcessPool:
+    """Fresh interpreters with one BLAS thread each. They end when their parent does."""
+
+    def __init__(self, size: int) -> None:
+        import loky
+
+        self.size = size
+        limits = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+        self._executor = loky.ProcessPoolExecutor(
+            size,
+            initializer=_start_worker,
+            initargs=(os.getpid(),),
+            env=dict.fromkeys((*limits, "VECLIB_MAXIMUM_THREADS"), "1"),
+        )
+
+    def share(self, value: object) -> ScratchFile:
+        from loky.backend.reduction import dump
+
+        file = ScratchFile()
+        with file.path.open("wb") as stream:
+            dump(value, stream)
+        return file
+
+    def submit(
+        self, function: TaskFunction, genotypes: object, shared: object, task: object
+    ) -> Any:
+        return self._watch(
+            self._executor.submit, _run_in_process, function, genotypes, shared, task
+        )
+
+    def result(self, future: Any) -> dict[str, Array]:
+        arrays: dict[str, Array] = self._watch(future.result)
+        return arrays
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+    @staticmethod
+    def _watch(action: Callable[..., Any], *arguments: object) -> Any:
+        from loky import BrokenProcessPool
+
+        try:
+            return action(*arguments)
+        except BrokenProcessPool as error:
+            raise WorkerError(
+                "A worker process died, most often for lack of memory. Try again with fewer jobs."
+            ) from error
+
+
+def _start_worker(parent: int) -> None:
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for everyone.
+    if os.getppid() == parent or os.name == "posix":
+        threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+@lru_cache(maxsize=2)
+def _load_shared(path: Path) -> Any:
+    return pickle.loads(path.read_bytes())
+
+
+def _run_in_process(
+    function: TaskFunction, genotypes: ScratchFile, shared: ScratchFile, task: object
+) -> dict[str, Array]:
+    return run_task(function, _load_shared(genotypes.path), _load_shared(shared.path), task)
+
+
+class ClusterPool:
+    """The workers of a ``dask.distributed`` client, which need not see this machine's files."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self.size = max(1, sum(client.nthreads().values()))
+        self._futures: list[Any] = []
+
+    def share(self, value: object) -> Any:
+        if isinstance(value, Genotypes):
+            dosages = None if value.dosages is None else _in_memory(value.dosages)
+            value = replace(value, calls=_in_memory(value.calls), dosages=dosages)
+        # Unlike scattered data, a task's result is made again if the worker that held it dies.
+        return self._keep(self._client.submit(_Sealed.open, _Sealed(value), pure=False))
+
+    def submit(
+        self, function: TaskFunction, genotypes: object, shared: object, task: object
+    ) -> Any:
+        sealed = _Sealed((function, task))
+        return self._client.submit(_run_on_cluster, sealed, genotypes, shared, pure=False)
+
+    def result(self, future: Any) -> dict[str, Array]:
+        from distributed import KilledWorker
+
+        try:
+            arrays: dict[str, Array] = future.result()
+        except KilledWorker as error:
+            raise WorkerError(f"A task killed each cluster worker that ran it: {error}") from error
+        return arrays
+
+    def close(self) -> None:
+        self._client.cancel(self._futures)
+
+    def _keep(self, future: Any) -> Any:
+        self._futures.append(future)
+        return future
+
+
+class _Sealed:
+    """Keeps dask from taking apart the tuples and dataclasses in a task."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def open(self) -> Any:
+        return self.value
+
+
+def _in_memory(matrix: Rows) -> Array:
+    return np.concatenate([matrix[rows] for rows in row_slices(matrix.shape)])
+
+
+def _run_on_cluster(sealed: _Sealed, genotypes: Genotypes, shared: object) -> dict[str, Array]:
+    function, task = sealed.value
+    with threadpool_limits(1):
+        return run_task(function, genotypes, shared, task)
