@@ -14,30 +14,64 @@ _HOMES = {
     "Diagnostic": "model.diagnostic",
     "Genotypes": "model.genotypes",
     "InputError": "errors",
+    "LogisticBatch": "model.logistic",
+    "LogisticFit": "model.logistic",
     "PluginError": "errors",
     "Prediction": "model.split",
     "Replicate": "model.ancestry",
     "Split": "model.split",
+    "WorkerError": "errors",
+    "align": "checks.align",
+    "calibrate": "checks.calibrate",
+    "check": "checks.check",
+    "findings": "report.summary",
     "fit": "checks.fit",
+    "genotype_residuals": "checks.residual",
+    "holdout": "checks.holdout",
     "hookimpl": "hookspecs",
+    "load_result": "io.store",
+    "provenance": "model.provenance",
+    "read_genotypes": "checks.inputs",
+    "resample": "checks.resample",
+    "residual": "checks.residual",
+    "save_result": "io.store",
     "simulate": "simulation",
+    "tables": "report.summary",
+    "write_report": "report.output",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from ancplug.checks.align import align as align
+    from ancplug.checks.calibrate import calibrate as calibrate
+    from ancplug.checks.check import check as check
     from ancplug.checks.fit import fit as fit
+    from ancplug.checks.holdout import holdout as holdout
+    from ancplug.checks.inputs import read_genotypes as read_genotypes
+    from ancplug.checks.resample import resample as resample
+    from ancplug.checks.residual import genotype_residuals as genotype_residuals
+    from ancplug.checks.residual import residual as residual
     from ancplug.errors import AncplugError as AncplugError
     from ancplug.errors import InputError as InputError
     from ancplug.errors import PluginError as PluginError
+    from ancplug.errors import WorkerError as WorkerError
     from ancplug.hookspecs import hookimpl as hookimpl
+    from ancplug.io.store import load_result as load_result
+    from ancplug.io.store import save_result as save_result
     from ancplug.model.ancestry import AncestryFit as AncestryFit
     from ancplug.model.ancestry import Replicate as Replicate
     from ancplug.model.blocks import Blocks as Blocks
     from ancplug.model.diagnostic import Diagnostic as Diagnostic
     from ancplug.model.genotypes import Genotypes as Genotypes
+    from ancplug.model.logistic import LogisticBatch as LogisticBatch
+    from ancplug.model.logistic import LogisticFit as LogisticFit
+    from ancplug.model.provenance import provenance as provenance
     from ancplug.model.split import CallMask as CallMask
     from ancplug.model.split import Prediction as Prediction
     from ancplug.model.split import Split as Split
+    from ancplug.report.output import write_report as write_report
+    from ancplug.report.summary import findings as findings
+    from ancplug.report.summary import tables as tables
     from ancplug.simulation import simulate as simulate
 
 

@@ -1,0 +1,15 @@
+"""One run of an ancestry program, ours or anyone's."""
+
+import math
+from dataclasses import dataclass
+
+from ancplug.model.ancestry import AncestryFit
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    name: str
+    fit: AncestryFit
+    loglik: float = math.nan
+    start: str = ""
+    """``"spectral"`` or ``"random"``, for our own runs."""
