@@ -1,0 +1,145 @@
+"""What all figures share: axes, colours, users' text, and the order and labels of groups."""
+
+import colorsys
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from ancplug.model.arrays import Array
+
+# Okabe and Ito's colours, then Paul Tol's, which colour-blind readers can tell apart; then
+# colours that differ from those in lightness as well as in hue.
+PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#332288"),
+    *("#999999", "#882255", "#BBE4D0", "#663300", "#FFCCCC", "#225522", "#AA44DD", "#999933"),
+    *("#222222", "#CCCCFF", "#EE3377", "#00E0D0", "#EEDDAA", "#556677", "#88DD44", "#AA0000"),
+)
+INK, MUTED, ACCENT, ALERT = "#222222", "#999999", PALETTE[0], PALETTE[5]
+NO_LABEL = "(no label)"
+LABEL_POINTS = 7.0
+
+
+def axes(ax: Any = None, size: tuple[float, float] = (7.0, 3.2)) -> Any:
+    """The Axes given, or those of a new pyplot figure, in the house style."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(figsize=size, layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def ancestry_colours(n: int) -> Array:
+    """An n × 3 array of red, green and blue from 0 to 1. Row ``i`` does not depend on ``n``."""
+    named = [[channel / 255 for channel in bytes.fromhex(code[1:])] for code in PALETTE[:n]]
+    golden = (5**0.5 - 1) / 2
+    spare = [
+        colorsys.hls_to_rgb(i * golden % 1, (0.3, 0.55, 0.78)[i % 3], 0.6)
+        for i in range(len(PALETTE), n)
+    ]
+    return np.array([*named, *spare]).reshape(n, 3)
+
+
+def literal(text: object, width: int = 28) -> str:
+    """A user's text for matplotlib: on one line, shortened in the middle, and never mathtext."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    if len(line) > width:
+        tail = (width - 1) // 3
+        line = f"{line[: width - 1 - tail]}…{line[len(line) - tail :]}"
+    return line.replace("$", r"\$")
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Samples in drawing order. Group ``i`` is ``order[edges[i]:edges[i + 1]]``."""
+
+    order: Array
+    names: tuple[str, ...]
+    """Empty if no sample has a label; ``edges`` then spans all samples."""
+    edges: Array
+
+
+def group_order(result: Any, q: Array | None = None) -> Groups:
+    """Samples by label, with groups and their samples sorted by main ancestry.
+
+    ``q`` defaults to the result's ``ancestry_q``. Without one, the samples keep their order and
+    the groups are sorted by name. Samples with no label come last.
+    """
+    count = result.sizes.get("samples") or result.sizes["samples_0"]
+    if q is None:
+        q = result["ancestry_q"].values if "ancestry_q" in result else np.ones((count, 1))
+    q = np.nan_to_num(q)
+    labels = result["sample_label"].values if "sample_label" in result else np.full(count, "")
+    names, group, sizes = np.unique(labels.astype(str), return_inverse=True, return_counts=True)
+    means = np.stack([np.bincount(group, column) for column in q.T], 1) / sizes[:, None]
+    ranked = np.lexsort((-means.max(1), means.argmax(1), names == ""))
+    # Within a group, its largest component leads, so that an admixed group reads as a gradient.
+    main = np.where(labels == "", q.argmax(1), means.argmax(1)[group])
+    order = np.lexsort((-q[np.arange(count), main], main, np.argsort(ranked)[group]))
+    shown = tuple(str(name) or NO_LABEL for name in names[ranked]) if any(names) else ()
+    return Groups(order, shown, np.concatenate([[0], np.cumsum(sizes[ranked])]))
+
+
+def label_groups(
+    ax: Any,
+    groups: Groups,
+    *,
+    axis: Literal["x", "y"] = "x",
+    offset: float = 0.0,
+    lines: str | None = "white",
+) -> None:
+    """Name the groups along an axis, and rule between them in the colour ``lines``.
+
+    The i-th sample drawn must span ``offset + i`` to ``offset + i + 1``; for a plain ``imshow``,
+    ``offset`` is -0.5. Crowded names are moved apart and tied to their groups by a line. If they
+    cannot all fit, the largest groups are named.
+    """
+    along = ax.xaxis if axis == "x" else ax.yaxis
+    along.set_ticks([])
+    if not groups.names:
+        return
+    edges, total = groups.edges + offset, float(groups.edges[-1])
+    box = ax.get_position()
+    inches = ax.figure.get_size_inches() * (box.width, box.height)
+    # The layout is not final yet, so allow for the axes to shrink.
+    per_point = total / (72 * 0.85 * inches["xy".index(axis)])
+    gap = 1.15 * LABEL_POINTS * per_point
+    sizes = np.diff(edges)
+    kept = np.sort(np.argsort(-sizes, kind="stable")[: max(1, int(total / gap))])
+    centres = (edges[:-1] + sizes / 2)[kept]
+    names = [literal(groups.names[index]) for index in kept]
+    widths = np.array([len(name) + 1 for name in names]) * 0.62 * LABEL_POINTS * per_point
+    level = axis == "y" or bool((np.diff(centres) >= (widths[1:] + widths[:-1]) / 2).all())
+    places = _spread(centres, gap, edges[0] + gap / 2, edges[-1] - gap / 2)
+    along.set_ticks(places, names, fontsize=LABEL_POINTS, rotation=0 if level else 90)
+    along.set_tick_params(length=0, pad=8)
+    _tie(ax, axis, centres, places)
+    if lines and len(kept) == len(sizes):
+        rule = ax.vlines if axis == "x" else ax.hlines
+        across = ax.get_xaxis_transform() if axis == "x" else ax.get_yaxis_transform()
+        rule(edges[1:-1], 0, 1, transform=across, colors=lines, linewidths=0.6)
+
+
+def _spread(centres: Array, gap: float, low: float, high: float) -> Array:
+    """Places near the centres, in order, at least ``gap`` apart and within the bounds."""
+    steps = gap * np.arange(len(centres))
+    slack = centres - steps
+    rising = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    places: Array = np.clip(rising, low, max(low, high - steps[-1])) + steps
+    return places
+
+
+def _tie(ax: Any, axis: str, centres: Array, places: Array) -> None:
+    from matplotlib.lines import Line2D
+
+    box = ax.get_position()
+    inches = ax.figure.get_size_inches() * (box.width, box.height)
+    depth = 5 / (72 * inches["yx".index(axis)])
+    along = np.column_stack([centres, places, np.full(len(places), np.nan)]).ravel()
+    across = np.tile([0, -depth, np.nan], len(places))
+    points = (along, across) if axis == "x" else (across, along)
+    transform = ax.get_xaxis_transform() if axis == "x" else ax.get_yaxis_transform()
+    ties = Line2D(*points, transform=transform, color=INK, linewidth=0.5, clip_on=False)
+    ties.set_in_layout(False)
+    ax.add_artist(ties)
