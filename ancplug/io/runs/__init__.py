@@ -1,0 +1,1 @@
+"""Reads the runs of other ancestry programs, as they wrote them."""

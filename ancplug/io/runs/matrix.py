@@ -1,0 +1,119 @@
+"""Rows of numbers, parsed and checked so that a fault names its file and line."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ancplug.errors import InputError
+from ancplug.model.arrays import Array
+
+SUM_TOLERANCE = 0.02
+"""Programs round Q to as few as two or three decimals."""
+_ID_HEADINGS = {"fid", "iid", "id", "sample", "sample_id", "ind", "snp", "a1", "a2", "label", "pop"}
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """A Q matrix (samples × K) or a P matrix (variants × K), with what its file says of the rows."""
+
+    values: Array
+    lines: Sequence[int]
+    """Each row's line in the file, from 1."""
+    ids: Array | None = None
+    labels: Array | None = None
+    """Populations, for a Q matrix."""
+    alleles: Array | None = None
+    """The allele whose frequency each row gives, for a P matrix."""
+
+
+def is_number(field: str) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+def numbered_lines(text: str) -> tuple[list[int], list[str]]:
+    """The lines that are not blank, and their numbers."""
+    lines = text.splitlines()
+    numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+    return numbers, lines if len(numbers) == len(lines) else [lines[n - 1] for n in numbers]
+
+
+def parse_rows(rows: Sequence[str], lines: Sequence[int], path: str, kind: str) -> Array:
+    """Rows of equally many numbers from 0 to 1."""
+    if not rows:
+        raise InputError(f"{path} is not a {kind} matrix: line 1 on, it has 0 rows of numbers.")
+    try:
+        if not all(map(str.strip, rows)):
+            raise ValueError
+        values: Array = np.loadtxt(rows, ndmin=2, comments=None)
+    except ValueError:
+        raise _first_fault(rows, lines, path, kind) from None
+    outside = ~((values >= -1e-6) & (values <= 1 + 1e-6))
+    if outside.any():
+        row, column = np.argwhere(outside)[0]
+        raise InputError(
+            f"{path}, line {lines[row]}: {values[row, column]:g} is not between 0 and 1 "
+            f"({outside[row].sum()} of the row's {values.shape[1]} values are not, and they sum to "
+            f"{values[row].sum():.4g}). Check that this is a {kind} matrix from a finished run."
+        )
+    return values.clip(0, 1, out=values)
+
+
+def _first_fault(rows: Sequence[str], lines: Sequence[int], path: str, kind: str) -> InputError:
+    width = Counter(len(row.split()) for row in rows).most_common(1)[0][0]
+    for row, line in zip(rows, lines, strict=True):
+        fields = row.split()
+        if words := [field for field in fields if not is_number(field)]:
+            return InputError(
+                f"{path}, line {line}: {words[0][:30]!r} is not a number, so this is not a {kind} "
+                f"matrix. The line has {len(fields) - len(words)} numbers in {len(fields)} fields."
+            )
+        if len(fields) != width or not fields:
+            return InputError(
+                f"{path}, line {line}: {len(fields)} values, where the other rows have {width}. "
+                f"A {kind} matrix has one for each component; check that the file is whole."
+            )
+    return InputError(f"{path} is not a {kind} matrix of plain decimal numbers.")
+
+
+def parse_table(text: str, path: str, kind: str) -> tuple[Array, list[int], dict[str, Array]]:
+    """A matrix, its line numbers, and the text columns before it by lower-case heading."""
+    lines, rows = numbered_lines(text.replace(",", " ").replace('"', ""))
+    headings: list[str] = []
+    if len(rows) > 1 and not any(map(is_number, rows[0].split())):
+        headings = rows[0].lower().lstrip("#").split()
+        lines, rows = lines[1:], rows[1:]
+    first = rows[0].split() if rows else []
+    if len(headings) != len(first):
+        # R leaves the column of row names without a heading.
+        headings = ["id", *headings] if len(headings) == len(first) - 1 > 0 else []
+    leading = [i + 1 for i, field in enumerate(first[:-1]) if not is_number(field)]
+    leading += [i + 1 for i, heading in enumerate(headings[:-1]) if heading in _ID_HEADINGS]
+    count = max(leading, default=0)
+    # One word at the start of a file of numbers is a fault, not a column of names.
+    if not count or (not headings and all(map(is_number, rows[-1].split()))):
+        return parse_rows(rows, lines, path, kind), lines, {}
+    split = [[*row.split(None, count), *[""] * count] for row in rows]
+    values = parse_rows([fields[count] for fields in split], lines, path, kind)
+    names = headings[:count] or [str(i) for i in range(count)]
+    columns = {name: np.array([row[i] for row in split], object) for i, name in enumerate(names)}
+    return values, lines, columns
+
+
+def proportions(values: Array, lines: Sequence[int], path: str) -> Array:
+    """Rows that sum to one but for rounding, made to sum to one exactly."""
+    sums = values.sum(1)
+    wrong = np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE + 1e-9)
+    if len(wrong):
+        raise InputError(
+            f"{path}, line {lines[wrong[0]]}: the row's {values.shape[1]} values sum to "
+            f"{sums[wrong[0]]:.4g}, not 1 ({len(wrong):,} of {len(sums):,} rows are off). "
+            "Check that this is a Q matrix, with one row a sample."
+        )
+    scaled: Array = values / sums[:, None]
+    return scaled
