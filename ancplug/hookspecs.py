@@ -9,7 +9,7 @@ gives them no defaults. Its inputs are read-only, and its answer depends on them
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 import pluggy
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ancplug.model.blocks import Blocks
     from ancplug.model.diagnostic import Diagnostic
     from ancplug.model.genotypes import Genotypes
+    from ancplug.model.logistic import FittedBatch, LogisticBatch, LogisticFit, LogisticModel
     from ancplug.model.split import Split
 
 HOOKS = ("fit", "align", "resample", "holdout", "residual", "fit_logistic", "calibrate", "score")
@@ -77,13 +78,26 @@ def ancplug_residual(
 
 
 @hookspec(firstresult=True)
-def ancplug_fit_logistic() -> object:
-    """Fit a batch of logistic models."""
+def ancplug_fit_logistic(batch: LogisticBatch) -> LogisticFit:
+    """Fit a batch of logistic models. One that fails is marked unconverged, and never raises."""
 
 
 @hookspec(firstresult=True)
-def ancplug_calibrate(outcome: Array, probability: Array) -> Diagnostic:
-    """Turn outcomes and probabilities into a diagnostic."""
+def ancplug_calibrate(
+    outcome: Array,
+    probability: Array,
+    model: LogisticModel | None,
+    groups: Mapping[str, Array] | None,
+    scan: FittedBatch | None,
+    seed: int | None,
+) -> Diagnostic:
+    """Turn outcomes and probabilities into a diagnostic. One with no values does not apply.
+
+    ``model`` is ``None`` for predictions that were not fitted to these outcomes. ``groups`` holds
+    each grouping's labels, with ``""`` for none. A plugin that names ``scan`` is also called on
+    each batch of a scan, where ``probability`` is variants × samples and ``model`` is ``None``;
+    its values on the dimension ``variants`` become columns of the scan's table.
+    """
 
 
 @hookspec(firstresult=True)

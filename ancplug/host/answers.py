@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ancplug.model.ancestry import AncestryFit, Replicate
-from ancplug.model.arrays import Array
+from ancplug.model.arrays import Array, read_only
 from ancplug.model.diagnostic import Diagnostic
+from ancplug.model.logistic import LogisticFit, invert, variance
 from ancplug.model.split import CallMask, Split
 
 Arguments = Mapping[str, Any]
@@ -91,6 +92,8 @@ def _diagnostic(answer: object, arguments: Arguments) -> Diagnostic:
         sizes["ancestries"] = arguments["fit"].k
     elif "outcome" in arguments:
         sizes = {"samples": len(arguments["outcome"])}
+        if arguments.get("scan") is not None:
+            sizes["variants"] = len(arguments["probability"])
     values = {}
     for name, entry in diagnostic.values.items():
         require(
@@ -104,8 +107,23 @@ def _diagnostic(answer: object, arguments: Arguments) -> Diagnostic:
     return replace(diagnostic, values=values)
 
 
-def _fit_logistic(answer: object, arguments: Arguments) -> object:
-    return answer
+def _fit_logistic(answer: object, arguments: Arguments) -> LogisticFit:
+    fit, batch = of_type(answer, LogisticFit), arguments["batch"]
+    models, terms = len(batch), batch.n_terms
+    coefficients = of_shape(fit.coefficients, (models, terms), "coefficients")
+    converged = of_shape(fit.converged, (models,), "convergence flags").astype(bool)
+    iterations = of_shape(fit.iterations, (models,), "iteration counts")
+    require(
+        np.isfinite(coefficients[converged]).all(), "converged coefficients that are not finite"
+    )
+    probability, covariance = fit.probability, fit.covariance
+    if probability is None:
+        probability = batch.probability(np.where(converged[:, None], coefficients, 0))
+    probability = of_shape(probability, (models, batch.own.shape[2]), "probabilities")
+    if covariance is None:
+        covariance = invert(batch.information(variance(probability)))
+    covariance = of_shape(covariance, (models, terms, terms), "covariances")
+    return LogisticFit(coefficients, converged, iterations, covariance, read_only(probability))
 
 
 def _score(answer: object, arguments: Arguments) -> Array:

@@ -1,0 +1,199 @@
+"""A batch of logistic models that share most of their columns, and its fit."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ancplug.model.arrays import Array, read_only
+
+LARGEST_PRODUCTS = 1 << 24
+
+
+@dataclass(frozen=True, eq=False)
+class SharedColumns:
+    """The intercept and covariates. One instance serves every batch of a scan."""
+
+    values: Array
+    """Terms × samples, of full rank. Its floating-point type is the precision asked for."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", read_only(np.ascontiguousarray(self.values)))
+
+    def gram(self, weights: Array) -> Array:
+        """``Xᵀ diag(w) X`` for each row of weights."""
+        k, n = self.values.shape
+        if len(weights) < 4 or k * k * n > 2 * LARGEST_PRODUCTS:
+            return np.stack([(self.values * row) @ self.values.T for row in weights])
+        products, position = self._products
+        gram: Array = (weights @ products)[:, position]
+        return gram
+
+    @cached_property
+    def distinct_rows(self) -> int:
+        """How many covariate patterns there are."""
+        mixture = np.sqrt(np.arange(2, len(self.values) + 2)) @ self.values.astype(np.float64)
+        return 1 + int((np.diff(np.sort(mixture)) > 1e-9).sum())
+
+    @cached_property
+    def _products(self) -> tuple[Array, Array]:
+        first, second = np.triu_indices(len(self.values))
+        position = np.empty((len(self.values),) * 2, np.intp)
+        position[first, second] = position[second, first] = np.arange(len(first))
+        return np.ascontiguousarray((self.values[first] * self.values[second]).T), position
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticBatch:
+    """Models whose coefficients are those of the shared columns, then those of their own."""
+
+    outcome: Array
+    """0 or 1, for samples or for models × samples."""
+    shared: SharedColumns
+    own: Array
+    """Models × terms × samples, such as each variant's genotypes. There may be no terms."""
+    included: Array | None = None
+    """Models × samples: 1 where a model uses a sample and 0 where not. ``None`` is all."""
+    start: Array | None = None
+    """Shared coefficients near every model's own, such as the covariate-only estimates."""
+
+    def __post_init__(self) -> None:
+        for name in ("outcome", "own", "included", "start"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, read_only(value))
+
+    @classmethod
+    def of_one(cls, design: Array, outcome: Array) -> Self:
+        """The single model with this samples × terms design."""
+        own = np.empty((1, 0, len(outcome)))
+        return cls(np.asarray(outcome, np.float64), SharedColumns(design.T), own)
+
+    def __len__(self) -> int:
+        return len(self.own)
+
+    @property
+    def n_terms(self) -> int:
+        return len(self.shared.values) + int(self.own.shape[1])
+
+    def model(self, index: int) -> tuple[Array, Array]:
+        """One model's samples × terms design and its outcomes, for the samples that it uses."""
+        used = slice(None) if self.included is None else self.included[index] > 0
+        design = np.vstack([self.shared.values, self.own[index]], dtype=np.float64).T
+        outcome = self.outcome[index] if self.outcome.ndim == 2 else self.outcome
+        return design[used], outcome[used].astype(np.float64)
+
+    def take(self, models: Array) -> Self:
+        return replace(
+            self,
+            outcome=self.outcome[models] if self.outcome.ndim == 2 else self.outcome,
+            own=self.own[models],
+            included=None if self.included is None else self.included[models],
+        )
+
+    def log_odds(self, coefficients: Array) -> Array:
+        """Models × samples, for unused samples too."""
+        coefficients, k = coefficients.astype(self.own.dtype), len(self.shared.values)
+        total: Array = coefficients[:, :k] @ self.shared.values
+        for term in range(self.own.shape[1]):
+            total += coefficients[:, k + term, None] * self.own[:, term]
+        return total
+
+    def probability(self, coefficients: Array) -> Array:
+        """Models × samples, with 0 for unused samples so that they add nothing to any sum."""
+        odds = self.log_odds(-coefficients)
+        with np.errstate(over="ignore"):
+            np.exp(odds, out=odds)
+        odds += 1
+        return np.asarray(np.divide(1 if self.included is None else self.included, odds, out=odds))
+
+    def residual(self, probability: Array) -> Array:
+        residual: Array = self.outcome - probability
+        if self.included is not None:
+            residual *= self.included
+        return residual
+
+    def cross(self, values: Array) -> Array:
+        """``Xᵀv``, as models × terms, for models × samples of values."""
+        sums = (values @ self.shared.values.T, np.vecdot(self.own, values[:, None]))
+        return np.concatenate(sums, axis=1, dtype=np.float64)
+
+    def information(self, weight: Array, shared_block: Array | None = None) -> Array:
+        """``XᵀWX`` for each model. Its costly shared block may be given."""
+        k = len(self.shared.values)
+        matrix = np.empty((len(self), self.n_terms, self.n_terms))
+        matrix[:, :k, :k] = self.shared.gram(weight) if shared_block is None else shared_block
+        for term in range(self.own.shape[1]):
+            matrix[:, k + term] = matrix[:, :, k + term] = self.cross(weight * self.own[:, term])
+        return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticFit:
+    """Maximum-likelihood estimates. The host, not the fitter, decides which are separated."""
+
+    coefficients: Array
+    """Models × terms. They may be anything where ``converged`` is false."""
+    converged: Array
+    iterations: Array
+    covariance: Array = None  # type: ignore[assignment]
+    """Models × terms × terms, the inverse information. The host fills it in if left out."""
+    probability: Array = None  # type: ignore[assignment]
+    """As from :meth:`LogisticBatch.probability`. The host fills it in if left out."""
+
+
+@dataclass(frozen=True, eq=False)
+class FittedBatch:
+    """A batch with its fit, and the sums that several diagnostics need."""
+
+    batch: LogisticBatch
+    fit: LogisticFit
+    heterozygous: Array | None = None
+    """Models × samples: 1 for a heterozygote, 0 for a homozygote, and between for a dosage."""
+
+    @cached_property
+    def residual(self) -> Array:
+        return read_only(self.batch.residual(self.fit.probability))
+
+    @cached_property
+    def weight(self) -> Array:
+        return read_only(variance(self.fit.probability))
+
+    @cached_property
+    def gradient(self) -> Array:
+        return read_only(self.batch.cross(self.residual))
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticModel:
+    """One model with finite estimates, as a ``calibrate`` plugin sees it."""
+
+    terms: tuple[str, ...]
+    design: Array
+    """Samples × terms, in the user's units."""
+    coefficients: Array
+    covariates: Mapping[str, Array]
+    """The variables behind the design: floats, or objects for categories."""
+    genotype: Array | None
+    """Copies of the counted allele; ``None`` in the covariate-only model."""
+    fitted: FittedBatch
+    """The model as a batch of one, on orthogonal columns that span the design."""
+    fitter: Callable[..., Any]
+    """The chosen ``fit_logistic`` plugin: ``fitter(batch=...)`` returns a ``LogisticFit``."""
+
+
+def variance(probability: Array) -> Array:
+    weight: Array = 1 - probability
+    weight *= probability
+    return weight
+
+
+def invert(matrices: Array) -> Array:
+    """Each matrix's inverse, or NaN where it has none."""
+    try:
+        return np.linalg.inv(matrices)
+    except np.linalg.LinAlgError:
+        if len(matrices) == 1:
+            return np.full_like(matrices, np.nan)
+        return np.concatenate([invert(half) for half in np.array_split(matrices, 2)])
