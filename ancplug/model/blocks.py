@@ -10,8 +10,9 @@ from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Variants
 
 DEFAULT_LENGTH = 5_000_000
-FEWEST_DEFAULT_BLOCKS = 50
-BLOCKS_WITHOUT_POSITIONS = 200
+FEWEST_DEFAULT_BLOCKS = 40
+BLOCKS_OF_A_SHORT_GENOME = 50
+BLOCKS_WITHOUT_POSITIONS = 100
 _BASE_PAIRS = {"bp": 1, "kb": 1_000, "mb": 1_000_000}
 
 
@@ -24,17 +25,24 @@ class Blocks:
     count: int
     definition: str
 
+    @property
+    def effective_count(self) -> float:
+        """How many blocks of equal size these are worth: tiny ones count for little."""
+        return len(self.index) ** 2 / float((np.bincount(self.index) ** 2).sum())
 
-def genomic_blocks(variants: Variants, size: str | int | None = None) -> Blocks:
+
+def genomic_blocks(
+    variants: Variants, size: str | int | None = None, *, longest: int = DEFAULT_LENGTH
+) -> Blocks:
     """Blocks of ``"5Mb"``, ``"2cM"``, ``100`` variants, a ``"contig"`` or sgkit ``"windows"``.
 
-    With no size, the definition suits the data.
+    With no size, the definition suits the data, and a length is at most ``longest`` base pairs.
     """
     if size is None:
-        return _default(variants)
+        return _default(variants, longest)
     text = str(size).strip().lower()
     if text in ("contig", "contigs"):
-        return _within_contigs(variants, np.zeros(len(variants.id)), "whole contigs")
+        return _by_contig(variants)
     if text in ("window", "windows"):
         return _by_window(variants)
     match = re.fullmatch(r"(\d*\.?\d+)\s*(bp|kb|mb|cm|variants?|snps?|)", text)
@@ -45,16 +53,30 @@ def genomic_blocks(variants: Variants, size: str | int | None = None) -> Blocks:
         )
     amount, unit = float(match[1]), match[2]
     if unit == "cm":
-        if variants.centimorgan is None or not variants.centimorgan.any():
-            raise InputError("The variants have no genetic map. Give blocks in Mb or in variants.")
-        return _within_contigs(variants, variants.centimorgan // amount, f"{amount:g} cM")
+        return _by_map(variants, amount)
     if unit in _BASE_PAIRS:
-        if not _placed(variants).any():
-            raise InputError("The variants have no positions. Give blocks as a number of variants.")
-        return _by_length(variants, amount * _BASE_PAIRS[unit])
+        return _by_length(variants, max(1, round(amount * _BASE_PAIRS[unit])))
     if not amount.is_integer():
         raise InputError(f"A block holds a whole number of variants, not {size!r}.")
     return _by_count(variants, int(amount))
+
+
+def _default(variants: Variants, length: int) -> Blocks:
+    if variants.window is not None:
+        windows = _by_window(variants)
+        if windows.effective_count >= FEWEST_DEFAULT_BLOCKS:
+            return windows
+    n = len(variants.id)
+    if _placed(variants).mean() > 0.5:
+        blocks = _by_length(variants, length)
+        if blocks.effective_count < FEWEST_DEFAULT_BLOCKS:
+            if length > DEFAULT_LENGTH:
+                return _default(variants, length // 2)
+            blocks = _by_count(variants, -(-n // BLOCKS_OF_A_SHORT_GENOME))
+    else:
+        blocks = _by_count(variants, -(-n // BLOCKS_WITHOUT_POSITIONS))
+    splits_a_contig = blocks.count > len(np.unique(variants.contig))
+    return blocks if splits_a_contig or variants.contig.max() < 0 else _by_contig(variants)
 
 
 def _placed(variants: Variants) -> Array:
@@ -62,19 +84,10 @@ def _placed(variants: Variants) -> Array:
     return placed
 
 
-def _default(variants: Variants) -> Blocks:
-    if variants.window is not None:
-        windows = _by_window(variants)
-        if windows.count >= FEWEST_DEFAULT_BLOCKS:
-            return windows
-    n = len(variants.id)
-    if _placed(variants).mean() > 0.5:
-        blocks = _by_length(variants, DEFAULT_LENGTH)
-        contigs = genomic_blocks(variants, "contig")
-        if blocks.count >= FEWEST_DEFAULT_BLOCKS:
-            return contigs if contigs.count == blocks.count else blocks
-        return _by_count(variants, max(1, n // FEWEST_DEFAULT_BLOCKS))
-    return _by_count(variants, max(1, n // BLOCKS_WITHOUT_POSITIONS))
+def _by_contig(variants: Variants) -> Blocks:
+    if variants.contig.max() < 0:
+        raise InputError("The variants have no contigs. Give blocks as a number of variants.")
+    return _within_contigs(variants, np.zeros(len(variants.id)), "whole contigs")
 
 
 def _by_window(variants: Variants) -> Blocks:
@@ -83,24 +96,47 @@ def _by_window(variants: Variants) -> Blocks:
             "The data have no usable windows. Call sgkit.window_by_position or "
             "window_by_variant after any isel or ld_prune."
         )
-    return _within_contigs(variants, variants.window, "sgkit windows")
+    return _by_step(variants, variants.window, variants.window >= 0, "sgkit windows")
 
 
-def _by_length(variants: Variants, length: float) -> Blocks:
-    name = f"{length / 1e6:g} Mb" if length >= 1e6 else f"{length / 1e3:g} kb"
+def _by_map(variants: Variants, length: float) -> Blocks:
+    if variants.centimorgan is None or not (variants.centimorgan > 0).any():
+        raise InputError("The variants have no genetic map. Give blocks in Mb or in variants.")
+    # PLINK writes 0 where it has no map, so a contig that is 0 throughout has none.
+    mapped = np.isin(variants.contig, variants.contig[variants.centimorgan > 0])
+    mapped &= variants.centimorgan >= 0
+    step = np.where(mapped, variants.centimorgan, 0) // length
+    return _by_step(variants, step, mapped, f"{length:g} cM")
+
+
+def _by_length(variants: Variants, length: int) -> Blocks:
     placed = _placed(variants)
-    # Variants with no place are taken in file order, in blocks as large as the others.
-    usual = placed.sum() / _within_contigs(variants, variants.position // length, name).count
-    unplaced = -1 - np.cumsum(~placed) // max(1, round(usual))
-    return _within_contigs(variants, np.where(placed, variants.position // length, unplaced), name)
+    if not placed.any():
+        raise InputError(
+            "The variants have no positions on a known contig. Give blocks as a number of variants."
+        )
+    name = f"{length / 1e6:g} Mb" if length >= 1e6 else f"{length / 1e3:g} kb"
+    return _by_step(variants, np.maximum(variants.position - 1, 0) // length, placed, name)
+
+
+def _by_step(variants: Variants, step: Array, known: Array, definition: str) -> Blocks:
+    """A block for each step. Variants with none go in order into blocks of the usual size."""
+    blocks = _within_contigs(variants, np.where(known, step, -1), definition)
+    if known.all() or not known.any():
+        return blocks
+    usual = round(known.sum() / len(np.unique(blocks.index[known])))
+    rest = -1 - _by_count(variants, usual).index
+    return _within_contigs(variants, np.where(known, step, rest), definition)
 
 
 def _by_count(variants: Variants, count: int) -> Blocks:
-    order = np.lexsort((variants.position, variants.contig))
+    # With no contig, a position may be an offset within a RAD tag: file order is the safer guide.
+    order = np.lexsort((np.where(variants.contig >= 0, variants.position, 0), variants.contig))
     contig = variants.contig[order]
     rank = np.empty(len(order), np.int64)
     rank[order] = np.arange(len(order)) - np.searchsorted(contig, contig)
-    return _within_contigs(variants, rank // count, f"{count:,} variant{'s' * (count > 1)}")
+    step = rank // min(count, len(rank))
+    return _within_contigs(variants, step, f"{count:,} variant{'s' * (count > 1)}")
 
 
 def _within_contigs(variants: Variants, step: Array, definition: str) -> Blocks:

@@ -1,0 +1,56 @@
+"""Bootstrap schemes. A draw is a weight for each variant or sample, so no genotype is copied."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ancplug.errors import InputError
+from ancplug.hookspecs import hookimpl
+from ancplug.model.ancestry import Replicate
+from ancplug.model.blocks import Blocks
+from ancplug.model.genotypes import Genotypes
+
+
+@dataclass(frozen=True)
+class GenomicBlocks:
+    """Draws genomic blocks with replacement: would other regions give the same estimates?"""
+
+    @hookimpl
+    def ancplug_resample(self, blocks: Blocks, seed: int) -> Replicate:
+        if blocks.count < 2:
+            raise InputError(
+                f"Blocks of {blocks.definition} put every variant in one block, so there is "
+                "nothing to resample. Give smaller blocks."
+            )
+        drawn = np.random.default_rng(seed).integers(blocks.count, size=blocks.count)
+        return Replicate(variant_weights=np.bincount(drawn, minlength=blocks.count)[blocks.index])
+
+
+@dataclass(frozen=True)
+class Individuals:
+    """Draws individuals with replacement: would other people give the same components?"""
+
+    stratify: bool = False
+    """Draw within each label, so that every group keeps its size. The unlabelled are one group."""
+
+    @hookimpl
+    def ancplug_resample(self, genotypes: Genotypes, seed: int) -> Replicate:
+        samples = genotypes.samples
+        group = np.zeros(genotypes.n_samples, np.intp)
+        if self.stratify:
+            if samples.label is None:
+                raise InputError("Stratified resampling needs population labels. Give --labels.")
+            group = np.unique(samples.label.astype(str), return_inverse=True)[1]
+        # Samples are ranked by ID, so that their order in the file changes no draw.
+        order = np.lexsort((samples.id.astype(str), group))
+        sizes = np.bincount(group)
+        if sizes.max() < 2:
+            raise InputError(
+                "No two samples share a group, so there is nothing to resample. "
+                "Give broader labels, or resample genomic blocks."
+            )
+        ends = np.cumsum(sizes)
+        drawn = np.random.default_rng(seed).integers(
+            (ends - sizes).repeat(sizes), ends.repeat(sizes)
+        )
+        return Replicate(sample_weights=np.bincount(order[drawn], minlength=len(order)))
