@@ -1,0 +1,55 @@
+"""Allele indices, allele counts and dosages, into packed calls."""
+
+import numpy as np
+
+from ancplug.model.arrays import Array
+from ancplug.model.genotypes import pack_calls
+
+HARD_CALL_DISTANCE = 0.1
+HARD_CALL_NOTE = (
+    "The data hold dosages and no calls. Logistic checks use the dosages. Ancestry checks call "
+    f"a dosage within {HARD_CALL_DISTANCE} of a whole number, as PLINK 2 does, and treat the rest "
+    "as missing."
+)
+DOSAGE_NOTE = "Logistic checks use the dosages, and ancestry checks use the calls."
+MULTIALLELIC = "multi-allelic variants"
+
+
+def calls_from_alleles(alleles: Array) -> Array:
+    """From variants × samples × ploidy allele indices. Only alleles 0 and 1 are observed copies."""
+    each = (alleles == 0).view(np.uint8) * np.uint8(16)
+    each += (alleles == 1).view(np.uint8)
+    if alleles.shape[2] == 2:
+        # Adding the halves of a 16-bit word is several times faster than a strided sum.
+        pairs = np.ascontiguousarray(each).view(np.uint16)[..., 0]
+        pairs += pairs >> 8
+        return pairs.astype(np.uint8)
+    calls = each[..., 0].copy()
+    for copy in range(1, alleles.shape[2]):
+        calls += each[..., copy]
+    return calls
+
+
+def has_second_alt(alleles: Array) -> Array:
+    """For each variant, whether any call carries an allele other than REF and the first ALT."""
+    if alleles.max(initial=0) <= 1:
+        return np.zeros(len(alleles), bool)
+    found: Array = alleles.reshape(len(alleles), -1).max(axis=1) > 1
+    return found
+
+
+def calls_from_counts(counts: Array, ploidy: int) -> Array:
+    """From counts or dosages. Negative, NaN and far from a whole number are all missing."""
+    called = counts >= 0
+    if counts.dtype.kind == "f":
+        whole = np.rint(counts)
+        called &= np.abs(counts - whole) <= HARD_CALL_DISTANCE + 1e-6
+        counts = np.where(called, whole, 0)
+    calls = pack_calls(counts, np.array(ploidy))
+    calls *= called
+    return calls
+
+
+def dosages_from_calls(calls: Array) -> Array:
+    """Counted copies as float32, NaN where the call is missing."""
+    return np.where(calls == 0, np.float32(np.nan), (calls & 15).astype(np.float32))
