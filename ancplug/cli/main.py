@@ -1,0 +1,75 @@
+"""The ``ancplug`` command: finds a subcommand, and turns each failure into one message."""
+
+import errno
+import signal
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from ancplug import __version__
+from ancplug.errors import AncplugError
+from ancplug.running.signals import handling
+
+COMMANDS = (
+    *("check", "fit", "align", "resample", "residual", "holdout", "calibrate"),
+    *("report", "plugins", "demo"),
+)
+CARRY_ON = "The same command carries on from the finished fits."
+FAILED = 2
+
+
+class Stopped(BaseException):
+    """A signal asked the process to end. Neither click nor a plugin's handler swallows this."""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"ancplug.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with handling(_stop):
+                return super().invoke(ctx)
+        except Stopped as stop:
+            _fail(f"Stopped. {CARRY_ON}", 128 + stop.args[0])
+        except AncplugError as error:
+            _fail(f"Error: {error}")
+        except MemoryError:
+            _fail(f"Error: Out of memory. Try fewer --jobs, samples or variants. {CARRY_ON}")
+        except OSError as error:
+            if error.errno == errno.EPIPE:  # click ends quietly when a reader closes the pipe.
+                raise
+            place = f"{error.filename}: " if error.filename else ""
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            fix = f" Make room on the output folder's disk. {CARRY_ON}" if full else ""
+            _fail(f"Error: {place}{error.strerror or error}.{fix}")
+
+
+def _stop(number: int, frame: object) -> None:
+    # A second signal must not cut short the removal of workers and scratch files.
+    for stopping in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stopping, signal.SIG_IGN)
+    raise Stopped(number)
+
+
+def _fail(message: str, status: int = FAILED) -> NoReturn:
+    click.echo(message, err=True)
+    raise click.exceptions.Exit(status)
+
+
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, "--version", prog_name="ancplug", message="%(prog)s %(version)s")
+def main() -> None:
+    """Check whether an ancestry model or a logistic SNP model can be trusted.
+
+    Start with `ancplug demo`, then `ancplug check GENO -k 2-8 -o out`.
+    """

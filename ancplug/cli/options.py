@@ -1,0 +1,61 @@
+"""Options that several commands share. An option left at ``None`` takes the library's default."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+"""An input file. Arguments that arrive as a ``Path`` are never overwritten by results."""
+COUNT = click.IntRange(min=1)
+PLUGIN = "NAME[:OPTION=VALUE,...]"
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several click decorators as one, listed in the help in this order."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def k_option(*, required: bool = True) -> Decorator:
+    return click.option(
+        "-k", "-K", "k", required=required, metavar="K", help="Components: 5, 2-8 or 4,6,8."
+    )
+
+
+runs_option = click.option("--runs", type=COUNT, metavar="N", help="Independent fits at each K.")
+fitter_option = click.option(
+    "--fitter", metavar=PLUGIN, help="The fit plugin, such as newton:tolerance=0.01."
+)
+
+genotype_options = together(
+    click.argument("geno", type=click.Path(path_type=Path)),
+    click.option("--labels", type=FILE, help="A table of population labels, joined on ID."),
+)
+"""GENO, and each option of ``ancplug.read_genotypes``."""
+
+quiet_option = click.option("--quiet", is_flag=True, help="Print errors only.")
+run_options = together(
+    click.option(
+        "-o",
+        "--out",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="The folder for results.  [default: ancplug-COMMAND]",
+    ),
+    click.option("--no-report", is_flag=True, help="Write no figures and no report.html."),
+    quiet_option,
+    click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="[default: 0]"),
+    click.option(
+        "-j", "--jobs", type=COUNT, metavar="N", help="Processes.  [default: the cores available]"
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this dask scheduler's cluster."),
+)

@@ -1,0 +1,29 @@
+"""``ancplug report``."""
+
+from pathlib import Path
+
+import click
+
+import ancplug
+from ancplug.cli import options
+from ancplug.cli.runner import Run
+from ancplug.io.folder import open_folder
+from ancplug.report.catalogue import file_patterns
+
+
+@click.command("report")
+@click.argument("folder", metavar="DIR", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "-o", "--out", type=click.Path(path_type=Path), metavar="DIR", help="Write here instead."
+)
+@options.quiet_option
+def command(folder: Path, out: Path | None, quiet: bool) -> None:
+    """Rebuild the page, figures and tables from a stored result.
+
+    DIR is the output folder of any analysis, or its result.npz. No genotypes are needed.
+    """
+    result = ancplug.load_result(folder)
+    home = folder if folder.is_dir() else folder.parent
+    patterns = file_patterns(ancplug.provenance(result), page=True)
+    with open_folder(out or home, patterns=patterns, same_run=out is None) as output:
+        Run(output, {}, page=True, quiet=quiet).write(result)

@@ -1,0 +1,105 @@
+"""Runs one check for a command: arguments in, one library call, files out."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import ancplug
+from ancplug.errors import InputError
+from ancplug.io.folder import OutputFolder, open_folder
+from ancplug.report.catalogue import command_patterns
+
+if TYPE_CHECKING:
+    from xarray import Dataset
+
+SCHEDULER_SECONDS = 15
+
+
+def run_check(check: Callable[..., "Dataset"], arguments: Mapping[str, Any]) -> None:
+    """Call ``check`` with a command's arguments as keywords, and write its result.
+
+    The command must have ``run_options``. With ``genotype_options``, the first argument of
+    ``check`` is the genotypes read; without, it is the command's argument named ``data``.
+    """
+    with open_run(arguments) as run:
+        own = run.arguments
+        if "geno" in own:
+            reader = ancplug.read_genotypes
+            reading = {n: own.pop(n) for n in inspect.signature(reader).parameters if n in own}
+            data = reader(own.pop("geno"), **reading)
+        else:
+            data = own.pop("data")
+        run.write(check(data, **own))
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: OutputFolder
+    arguments: dict[str, Any]
+    """The command's own arguments that were given, and the options that every check takes."""
+    page: bool
+    quiet: bool
+
+    def write(self, result: "Dataset") -> None:
+        from ancplug.report.output import write_files
+        from ancplug.report.summary import terminal_summary
+
+        answers = write_files(
+            result, self.folder.staging, page=self.page, jobs=self.arguments.get("jobs")
+        )
+        self.folder.publish()
+        if not self.quiet:
+            click.echo(terminal_summary(result, answers))
+            first = self.folder.path / ("report.html" if self.page else "summary.json")
+            click.echo(f"Results are in {self.folder.path}. Start with {first}")
+
+
+@contextmanager
+def open_run(arguments: Mapping[str, Any]) -> Iterator[Run]:
+    """Claim the output folder, and keep scratch files and finished fits in it."""
+    from ancplug.running.scratch import scratch_folder
+
+    name = click.get_current_context().command.name or ""
+    given = {n: value for n, value in arguments.items() if value is not None and value != ()}
+    out = given.pop("out", Path(f"ancplug-{name}"))
+    page, quiet = not given.pop("no_report"), given.pop("quiet")
+    patterns = command_patterns(name, page=page, trait="pheno" in given)
+    with (
+        open_folder(out, inputs=_paths(given), patterns=patterns) as folder,
+        scratch_folder(folder.scratch),
+        _client(given.pop("scheduler", None)) as client,
+    ):
+        if folder.earlier and not quiet:
+            click.echo(f"An earlier run's results in {out} will be replaced at the end.", err=True)
+        given |= {"checkpoint": folder.saved_work, "progress": not quiet}
+        yield Run(folder, given | ({"client": client} if client else {}), page, quiet)
+        folder.forget_saved_work()
+
+
+def _paths(arguments: Mapping[str, Any]) -> list[Path]:
+    """Every argument that may name a file, a folder or a PLINK prefix."""
+    values = [v for a in arguments.values() for v in (a if isinstance(a, tuple) else [a])]
+    paths = [Path(value) for value in values if isinstance(value, str | os.PathLike)]
+    return [*paths, *(Path(f"{path}.bed") for path in paths)]
+
+
+def _client(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs dask: pip install 'ancplug[dask]'.") from None
+    try:
+        client: AbstractContextManager[Any] = Client(
+            address, timeout=SCHEDULER_SECONDS, set_as_default=False
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a dask scheduler at {address}: {error}") from None
+    return client

@@ -1,0 +1,171 @@
+"""The output folder: claimed before the work starts, and filled whole or not at all.
+
+A manifest lists the files that ancplug wrote. Only those are ever replaced or removed.
+"""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ancplug.errors import InputError
+from ancplug.running.signals import uninterrupted
+
+MANIFEST = "ancplug-files.txt"
+MANIFEST_HEADER = "# Written by ancplug. The next run in this folder replaces these files."
+WORK = ".ancplug-work"
+WRITTEN_LAST = "summary.json"
+"""A pipeline that sees this file can rely on all the others."""
+
+
+class OutputFolder:
+    def __init__(self, path: Path, same_run: bool) -> None:
+        self.path, self._same_run = path, same_run
+        self.staging, self.scratch, self.saved_work = (
+            path / WORK / name for name in ("staging", "scratch", "saved")
+        )
+        self.earlier = _read_manifest(path / MANIFEST)
+        """The files of the last run here, relative to the folder."""
+
+    def publish(self) -> None:
+        """Put the staged files in place of the earlier run's."""
+        staged = (file for file in self.staging.rglob("*") if file.is_file())
+        names = sorted(
+            (file.relative_to(self.staging).as_posix() for file in staged),
+            key=lambda name: (name == WRITTEN_LAST, name),
+        )
+        self.refuse_to_overwrite(name for name in names if os.path.lexists(self.path / name))
+        both = sorted({*self.earlier, *names})
+        # All that needs room on the disk comes first. Should the process be killed midway, the
+        # manifest covers both runs, so the next run clears whatever is left.
+        during = self._draft_manifest("during", both)
+        after = self._draft_manifest("after", both if self._same_run else sorted(names))
+        for name in names:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        with uninterrupted():
+            during.replace(self.path / MANIFEST)
+            stale = () if self._same_run else self.earlier
+            for name in sorted(stale, key=lambda name: name != WRITTEN_LAST):
+                (self.path / name).unlink(missing_ok=True)
+            for name in names:
+                (self.staging / name).replace(self.path / name)
+            after.replace(self.path / MANIFEST)
+            _remove_if_empty({(self.path / name).parent for name in stale})
+
+    def forget_saved_work(self) -> None:
+        shutil.rmtree(self.saved_work, ignore_errors=True)
+
+    def refuse_to_overwrite(self, names: Iterable[str]) -> None:
+        if foreign := sorted(set(names) - set(self.earlier)):
+            raise InputError(
+                f"{self.path / foreign[0]} was not written by ancplug, and has the name of a "
+                "result. Move it, or choose another output folder."
+            )
+
+    def refuse_to_remove(self, inputs: Iterable[Path]) -> None:
+        earlier = [(self.path / name).resolve() for name in self.earlier]
+        for source in (Path(os.path.realpath(path)) for path in inputs):
+            for file in earlier:
+                # Of a folder of runs, the ancestry proportions are what is read.
+                if file == source or (file.suffix == ".Q" and source in file.parents):
+                    raise InputError(
+                        f"{file} is an input, but new results would replace the earlier ones in "
+                        f"{self.path}. Choose another output folder."
+                    )
+
+    def _draft_manifest(self, stem: str, names: Sequence[str]) -> Path:
+        draft = self.scratch / stem
+        draft.write_text("\n".join([MANIFEST_HEADER, *names, ""]), "utf-8")
+        return draft
+
+
+@contextmanager
+def open_folder(
+    path: Path, *, inputs: Iterable[Path] = (), patterns: Iterable[str] = (), same_run: bool = False
+) -> Iterator[OutputFolder]:
+    """Claim a folder for results whose names match the glob ``patterns``.
+
+    With ``same_run``, earlier files that are not written again stay. On leaving, the work folder
+    goes unless it holds saved work.
+    """
+    work = path / WORK
+    created = [folder for folder in (work, path, *path.parents) if not os.path.lexists(folder)]
+    try:
+        with _locked(work):
+            folder = OutputFolder(path, same_run)
+            folder.refuse_to_remove(inputs)
+            matches = (file for pattern in patterns for file in path.glob(pattern))
+            folder.refuse_to_overwrite(file.relative_to(path).as_posix() for file in matches)
+            try:
+                for temporary in (folder.staging, folder.scratch):
+                    shutil.rmtree(temporary, ignore_errors=True)  # A killed run leaves these.
+                    temporary.mkdir()
+                yield folder
+            finally:
+                for temporary in (folder.staging, folder.scratch):
+                    shutil.rmtree(temporary, ignore_errors=True)
+                _remove_if_empty([folder.saved_work])
+    finally:
+        _remove_if_empty([work, *created])
+
+
+@contextmanager
+def _locked(work: Path) -> Iterator[None]:
+    """Hold a lock that the system lets go of however the process ends."""
+    lock = work / "lock"
+    try:
+        work.mkdir(parents=True, exist_ok=True)
+        stream = lock.open("ab")
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to the folder {work.parent}: {error.strerror}. Choose another one."
+        ) from None
+    with stream:
+        if not _take_lock(stream.fileno()):
+            raise InputError(
+                f"Another run of ancplug is writing to {work.parent}. Wait for it, or choose "
+                "another output folder."
+            )
+        try:
+            yield
+        finally:
+            if sys.platform == "win32":  # An open file cannot be removed there.
+                stream.close()
+            with suppress(OSError):
+                lock.unlink()
+
+
+def _take_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    except OSError:  # Some cluster file systems have no locks, which must not stop the work.
+        return True
+    return os.fstat(descriptor).st_nlink > 0  # Its last holder may have just removed it.
+
+
+def _read_manifest(path: Path) -> tuple[str, ...]:
+    if not path.exists():
+        return ()
+    lines = path.read_text("utf-8", "replace").splitlines()
+    names = tuple(filter(None, lines[1:]))
+    outside = any(Path(name).anchor or ".." in Path(name).parts for name in names)
+    if lines[:1] != [MANIFEST_HEADER] or outside:
+        raise InputError(f"{path} is not as ancplug wrote it. Choose another output folder.")
+    return names
+
+
+def _remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()

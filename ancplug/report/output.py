@@ -1,0 +1,72 @@
+"""Writes a result's files: the stored result, tables, summary, figures and page."""
+
+import os
+from pathlib import Path
+
+import xarray as xr
+
+from ancplug.adapters.merging import own_result
+from ancplug.errors import InputError
+from ancplug.io.folder import open_folder
+from ancplug.io.store import RESULT_FILE, save_result
+from ancplug.io.text_files import write_matrix, write_table
+from ancplug.model.provenance import provenance
+from ancplug.report.catalogue import TITLES, file_patterns, parts
+from ancplug.report.content import Answer
+from ancplug.report.summary import findings, summary_json, tables
+
+
+def write_report(
+    result: xr.Dataset, folder: str | os.PathLike[str], *, page: bool = True, jobs: int | None = 1
+) -> Path:
+    """Write the files that the command line writes, whole or not at all.
+
+    An earlier result's files in the folder are replaced. Other files are never touched.
+
+    Parameters
+    ----------
+    result
+        The result of any check, merged into an sgkit Dataset or not.
+    folder
+        Where to write. It is made if need be.
+    page
+        Whether to draw the figures and write ``report.html``.
+    jobs
+        Processes that may draw the figures; ``None`` is the cores available.
+
+    Returns
+    -------
+    pathlib.Path
+        The path of ``report.html``, or of ``summary.json`` if there is no page.
+    """
+    with open_folder(Path(folder), patterns=file_patterns(provenance(result), page=page)) as output:
+        write_files(result, output.staging, page=page, jobs=jobs)
+        output.publish()
+    return output.path / ("report.html" if page else "summary.json")
+
+
+def write_files(
+    result: xr.Dataset, folder: Path, *, page: bool, jobs: int | None
+) -> dict[str, Answer]:
+    """Fill a folder that nothing else writes to, and return the answers that were written."""
+    if not TITLES.keys() & provenance(result).keys():
+        raise InputError("This Dataset holds no ancplug result. Pass what a check returned.")
+    result = own_result(result)
+    answers, frames = findings(result), tables(result)
+    save_result(result, folder / RESULT_FILE)
+    (folder / "summary.json").write_text(summary_json(result, answers), "utf-8")
+    for stem, frame in frames.items():
+        write_table(frame, folder / f"{stem}.tsv")
+    for _, module in parts("tables", provenance(result)):
+        if hasattr(module, "matrices"):
+            for name, matrix in module.matrices(result).items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                write_matrix(matrix, folder / name)
+    if page:
+        from ancplug.report.figures import draw_figures
+        from ancplug.report.page import render_page
+
+        pictures = draw_figures(result, folder, jobs)
+        html = render_page(result, answers, frames, pictures)
+        (folder / "report.html").write_text(html, "utf-8", "replace")
+    return answers

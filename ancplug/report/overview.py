@@ -1,0 +1,67 @@
+"""What a report says apart from the questions: the data, the fits, and what went wrong."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ancplug.model.provenance import provenance
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def data_values(result: xr.Dataset) -> dict[str, Any]:
+    record = provenance(result).get("data", {})
+    sizes = {name: result.sizes.get(name) for name in ("samples", "variants")}
+    return sizes | {n: record[n] for n in ("source", "left_out", "notes") if n in record}
+
+
+def size(result: xr.Dataset) -> str:
+    data = data_values(result)
+    axes = [counted(data[f"{axis}s"], axis) for axis in ("sample", "variant") if data[f"{axis}s"]]
+    return " × ".join(axes) + (f" from {data['source']}" if data.get("source") else "") + "."
+
+
+def reading(result: xr.Dataset) -> list[str]:
+    """How the input was read, and what was left out."""
+    data = data_values(result)
+    left_out = "; ".join(f"{count:,} {what}" for what, count in data.get("left_out", {}).items())
+    return [*([f"Left out: {left_out}."] if left_out else []), *data.get("notes", ())]
+
+
+def choice(result: xr.Dataset) -> list[str]:
+    """Which K the checks of a single fit were run at, and why."""
+    record = provenance(result).get("check")
+    if record is None:
+        return []
+    return [f"Resampling and residuals are at K = {record['k']}. {record['reason']}"]
+
+
+def best_fits(result: xr.Dataset) -> list[dict[str, Any]]:
+    """One row a K."""
+    if "fit_k" not in result:
+        return []
+    ks, loglik, converged = (result[f"fit_{n}"].values for n in ("k", "loglik", "converged"))
+    return [
+        {
+            "k": int(k),
+            "runs": int((ks == k).sum()),
+            "converged": int(converged[ks == k].sum()),
+            "loglik": float(loglik[ks == k].max()),
+            "worst_loglik": float(loglik[ks == k].min()),
+        }
+        for k in np.unique(ks)
+    ]
+
+
+def warnings(result: xr.Dataset) -> list[str]:
+    """Faults in the run itself, which no question covers."""
+    stopped = [
+        f"{row['runs'] - row['converged']} of {row['runs']} at K = {row['k']}"
+        for row in best_fits(result)
+        if row["converged"] < row["runs"]
+    ]
+    broken = [text for record in provenance(result).values() for text in record.get("broken", ())]
+    return [*([f"Some fits did not converge: {', '.join(stopped)}."] if stopped else []), *broken]

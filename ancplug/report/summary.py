@@ -1,0 +1,140 @@
+"""A result's findings and tables, and their summaries for pipelines and for the terminal."""
+
+import json
+import math
+import textwrap
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ancplug import __version__
+from ancplug.adapters.merging import own_result
+from ancplug.model.provenance import provenance
+from ancplug.report import diagnostics, overview
+from ancplug.report.catalogue import parts
+from ancplug.report.content import Answer
+
+SUMMARY_FORMAT = 1
+FINDINGS_ON_TERMINAL = 3
+TERMINAL_WIDTH = 100
+
+
+def findings(result: xr.Dataset) -> dict[str, Answer]:
+    """Each check's answer to its question, as the report gives it.
+
+    Parameters
+    ----------
+    result
+        The result of any check, merged into an sgkit Dataset or not.
+
+    Returns
+    -------
+    dict
+        By check name, an ``Answer`` with a ``question``, a ``headline`` and a tuple of
+        ``findings``, each with its ``kind``, ``text``, ``advice``, ``subjects`` and ``values``.
+    """
+    result = own_result(result)
+    records, answers = provenance(result), {}
+    for check, module in parts("findings", records):
+        answer: Answer = module.answer(result)
+        others = diagnostics.third_party(records[check])
+        added = [found for other in others for found in diagnostics.diagnostic_findings(other)]
+        answers[check] = replace(answer, findings=(*answer.findings, *added))
+    return answers
+
+
+def tables(result: xr.Dataset) -> dict[str, pd.DataFrame]:
+    """The tables that the command line writes.
+
+    Parameters
+    ----------
+    result
+        The result of any check, merged into an sgkit Dataset or not.
+
+    Returns
+    -------
+    dict
+        A DataFrame for each file name, without its ``.tsv``.
+    """
+    result = own_result(result)
+    records, found = provenance(result), {}
+    for check, module in parts("tables", records):
+        found |= module.tables(result)
+        for other in diagnostics.third_party(records[check]):
+            found |= diagnostics.diagnostic_tables(result, other)
+    return found
+
+
+def summary_json(result: xr.Dataset, answers: Mapping[str, Answer]) -> str:
+    """Strict JSON: a number that is not finite is null."""
+    records = provenance(result)
+    summary = {
+        "format": SUMMARY_FORMAT,
+        "ancplug": __version__,
+        "data": overview.data_values(result),
+        "k": result.sizes.get("ancestries"),
+        "fits": overview.best_fits(result),
+        "questions": {
+            check: vars(answer) | {"findings": len(answer.findings)}
+            for check, answer in answers.items()
+        },
+        "findings": [
+            {"check": check, **asdict(finding)}
+            for check, answer in answers.items()
+            for finding in answer.findings
+        ],
+        "diagnostics": [
+            {"check": check, **other, "values": diagnostics.scalars(result, other)}
+            for check, record in records.items()
+            for other in diagnostics.third_party(record)
+        ],
+        "warnings": overview.warnings(result),
+        "provenance": records,
+    }
+    return json.dumps(_strict(summary), indent=2, allow_nan=False) + "\n"
+
+
+def terminal_summary(result: xr.Dataset, answers: Mapping[str, Answer]) -> str:
+    opening = [overview.size(result), *overview.reading(result), *overview.choice(result)]
+    if not answers:
+        opening += [
+            f"K = {row['k']}: log-likelihood {row['loglik']:.2f}, the best of {row['runs']}."
+            for row in overview.best_fits(result)
+        ]
+    opening += [f"Warning: {warning}" for warning in overview.warnings(result)]
+    blocks = [[_wrapped(line, "", "  ") for line in opening]]
+    for answer in answers.values():
+        shown = answer.findings[:FINDINGS_ON_TERMINAL]
+        lines = [answer.question, _wrapped(answer.headline, "  ", "  ")]
+        lines += [_wrapped(finding.text, "  * ", "    ") for finding in shown]
+        if rest := len(answer.findings) - len(shown):
+            lines.append(f"  * And {rest:,} more.")
+        blocks.append(lines)
+    return "\n".join("\n".join(block) + "\n" for block in blocks)
+
+
+def _wrapped(text: str, first: str, rest: str) -> str:
+    # A control character in a sample's name must not reach the terminal.
+    printable = "".join(c if c.isprintable() else " " for c in text)
+    return textwrap.fill(
+        printable,
+        TERMINAL_WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
