@@ -37,8 +37,18 @@ fitter_option = click.option(
 )
 
 genotype_options = together(
-    click.argument("geno", type=click.Path(path_type=Path)),
+    click.argument("genotypes", metavar="GENO", type=click.Path(path_type=Path)),
     click.option("--labels", type=FILE, help="A table of population labels, joined on ID."),
+    click.option("--label-column", metavar="COL", help="Its column, by name or number from 1."),
+    click.option("--keep", type=FILE, help="Use only the samples listed."),
+    click.option("--remove", type=FILE, help="Leave out the samples listed."),
+    click.option("--extract", type=FILE, help="Use only the variants listed."),
+    click.option("--exclude", type=FILE, help="Leave out the variants listed."),
+    click.option("--maf", type=float, metavar="X", help="Leave out variants with a rarer allele."),
+    click.option("--geno", type=float, metavar="X", help="Leave out variants missing more often."),
+    click.option("--mind", type=float, metavar="X", help="Leave out samples missing more often."),
+    click.option("--autosomes", type=COUNT, metavar="N", help="The species' number of autosomes."),
+    click.option("--keep-sex-chromosomes", is_flag=True, help="Use X, Y and MT too."),
 )
 """GENO, and each option of ``ancplug.read_genotypes``."""
 

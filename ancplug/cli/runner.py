@@ -29,10 +29,10 @@ def run_check(check: Callable[..., "Dataset"], arguments: Mapping[str, Any]) -> 
     """
     with open_run(arguments) as run:
         own = run.arguments
-        if "geno" in own:
+        if "genotypes" in own:
             reader = ancplug.read_genotypes
             reading = {n: own.pop(n) for n in inspect.signature(reader).parameters if n in own}
-            data = reader(own.pop("geno"), **reading)
+            data = reader(own.pop("genotypes"), **reading)
         else:
             data = own.pop("data")
         run.write(check(data, **own))
