@@ -1,0 +1,1 @@
+"""The default fitter: accelerated block Newton on the binomial admixture likelihood."""

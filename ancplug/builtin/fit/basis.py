@@ -1,0 +1,107 @@
+"""A Newton step along the changes of basis, which alternating steps cross very slowly.
+
+``Q → QA`` with ``F → A⁻¹F`` leaves every probability as it was, so only the entries that press
+on a bound resist it. Each is modelled as a one-sided spring, and ``A = I + B`` is moved to where
+the springs balance. That needs no pass over the genotypes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ancplug.builtin.fit.quadratic import RIDGE
+from ancplug.builtin.fit.sweep import HIGH, LOW, Sweep
+from ancplug.model.arrays import Array
+
+MOST_SPRING_VARIANTS = 4096
+NEAR_BOUND = 0.05
+DAMPING = 2e-4
+LARGEST_CHANGE = 0.2
+STEPS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class _Springs:
+    """K × n entries, which a K × K matrix ``M`` moves by ``M @ value``."""
+
+    value: Array
+    rest: Array
+    """Where each entry would go with no bound."""
+    stiffness: Array
+
+    def stretch(self, change: Array) -> Array:
+        moved = self.rest + change.astype(np.float32) @ self.value
+        stretch: Array = np.clip(moved, LOW, HIGH) - moved
+        return stretch
+
+    def energy(self, stretch: Array) -> float:
+        return float(np.sum(self.stiffness * stretch * stretch, dtype=np.float64)) / 2
+
+    def force(self, stretch: Array) -> Array:
+        force: Array = (self.stiffness * stretch) @ self.value.T
+        return force
+
+    def curvature(self, stretch: Array) -> Array:
+        """Within each row of ``M``; the rows are independent."""
+        engaged = self.stiffness * (stretch != 0)
+        curvature: Array = (engaged[:, None] * self.value) @ self.value.T
+        return curvature
+
+
+def balance(sweep: Sweep, q: Array, q_pressure: Array, damping: float) -> tuple[Array, Array, float]:
+    """``B`` for the stepped ``q``, the F that goes with it, and the gain expected."""
+    k = len(sweep.f)
+    identity, centring = np.eye(k), np.eye(k) - 1 / k
+    gram = q.T @ q + RIDGE * identity
+    # F has not yet answered the step that Q has just taken.
+    taken = np.linalg.solve(gram, q.T @ (q - sweep.q))
+
+    mean_curvature = sweep.curvature.mean(0)
+    sizes = np.trace(sweep.curvature, axis1=1, axis2=2) / (mean_curvature.trace() + RIDGE)
+    softness = np.diag(np.linalg.pinv(centring @ mean_curvature @ centring, 1e-9, hermitian=True))
+    stiffness = sizes / (softness[:, None] + RIDGE) + RIDGE
+    of_q = _Springs(*np.array([q.T, q.T - q_pressure.T / stiffness, stiffness], np.float32))
+
+    independence = (1 / (np.diag(np.linalg.inv(gram)) * np.diag(gram))).astype(np.float32)
+    stiffness = sweep.f_stiffness * independence[:, None] + np.float32(RIDGE)
+    pressure = sweep.f_pressure * ((sweep.f <= 2 * LOW) | (sweep.f >= HIGH - LOW))
+    rest = sweep.f + pressure / stiffness
+    near = np.flatnonzero((np.abs(sweep.f - np.float32(0.5)) > 0.5 - NEAR_BOUND).any(0))
+    stride = 1 + len(near) // MOST_SPRING_VARIANTS
+    some = near[::stride]
+    of_f = _Springs(sweep.f[:, some], rest[:, some], stiffness[:, some] * np.float32(stride))
+    # The sample of variants gives the shape of the response, and all of them its level.
+    level = -(pressure @ sweep.f.T) - of_f.force(of_f.stretch(0 * identity))
+
+    within = np.kron(identity, centring)
+    drag = damping * np.kron(gram, mean_curvature)
+
+    def state(change: Array) -> tuple[float, Array, Array]:
+        in_q, in_f = of_q.stretch(change.T), of_f.stretch(-(change + taken))
+        smooth = change.ravel() @ (level.ravel() + drag @ change.ravel() / 2)
+        return of_q.energy(in_q) + of_f.energy(in_f) + smooth, in_q, in_f
+
+    change, gain = np.zeros((k, k)), 0.0
+    energy, in_q, in_f = state(change)
+    for _ in range(STEPS):
+        force = (of_q.force(in_q).T - of_f.force(in_f) - level).ravel() - drag @ change.ravel()
+        system = drag.reshape(k, k, k, k).copy()
+        system[:, range(k), :, range(k)] += of_q.curvature(in_q)
+        system[range(k), :, range(k), :] += of_f.curvature(in_f)
+        system = within @ system.reshape(k * k, k * k) @ within
+        system += (1e-9 * system.trace() / k**2 + RIDGE) * np.eye(k * k)
+        step = (within @ np.linalg.solve(system, within @ force)).reshape(k, k)
+        for share in (1, 0.3, 0.1, 0.03):
+            trial = state(change + share * step)
+            if trial[0] < energy:
+                break
+        else:
+            break
+        change, step_gain = change + share * step, energy - trial[0]
+        energy, in_q, in_f = trial
+        gain += step_gain
+        if share == 1 and step_gain <= 0.02 * gain:
+            break
+    change *= min(1, LARGEST_CHANGE / (np.abs(change).sum(1).max() + RIDGE))
+    rest += (np.linalg.inv(identity + change + taken) - identity).astype(np.float32) @ sweep.f
+    return change, rest, gain

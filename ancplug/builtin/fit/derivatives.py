@@ -1,0 +1,144 @@
+"""The likelihood and its derivatives for a band of variants, in tiles that stay in cache.
+
+With ``p = FᵀQ``, ``a`` counted and ``b`` other copies, a call adds ``a/p - b/(1-p)`` to the
+gradient in ``p`` and ``a/p² + b/(1-p)²`` to the curvature. Every gradient and Hessian in Q or F
+is a matrix product of those. Here Q is K × samples and F is K × variants, both float32.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from ancplug.model.arrays import Array
+
+TILE_CELLS = 48 * 1024
+TILE_WIDTH = 1024
+
+
+@cache
+def pair_index(k: int) -> Array:
+    """Where entry ``(i, j)`` of a symmetric matrix lies among its stored pairs."""
+    rows, columns = np.triu_indices(k)
+    index = np.empty((k, k), np.intp)
+    index[rows, columns] = index[columns, rows] = np.arange(len(rows))
+    return index
+
+
+def pair_products(x: Array, weighted: Array) -> Array:
+    """``weighted[i] * x[j]`` for each stored pair."""
+    k = len(x)
+    products = np.empty((k * (k + 1) // 2, x.shape[1]), np.float32)
+    for i, first in enumerate(pair_index(k).diagonal()):
+        np.multiply(weighted[i], x[i:], out=products[first : first + k - i])
+    return products
+
+
+def single_precision(q: Array) -> Array:
+    """K × samples in float32, each sample summing to exactly one.
+
+    A sum that is off by one rounding would shift the likelihood of every call of that sample.
+    """
+    whole = np.rint(q * 2**24)
+    whole[np.arange(len(q)), q.argmax(1)] += 2**24 - whole.sum(1)
+    return np.ascontiguousarray(whole.T / 2**24, np.float32)
+
+
+def _aligned(cells: int, dtype: type) -> Array:
+    # Vector loads that straddle cache lines cost about a third more.
+    size = cells * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype)
+
+
+class Tiles:
+    """One thread's buffers."""
+
+    def __init__(self, n_samples: int, sample_weights: Array | None) -> None:
+        width = math.ceil(n_samples / math.ceil(n_samples / TILE_WIDTH))
+        self._columns = [slice(start, start + width) for start in range(0, n_samples, width)]
+        self._height = max(16, TILE_CELLS // width // 16 * 16)
+        self._sample_weights = sample_weights
+        cells = 2 * self._height * width
+        self._floats = [_aligned(cells, np.float32) for _ in range(3)]
+        self._bytes = _aligned(cells, np.uint8)
+        self._views: dict[tuple[int, ...], list[Array]] = {}
+
+    def in_f(self, calls: Array, f: Array, q: Array, q_pairs: Array | None) -> tuple[Array, Array]:
+        """Each variant's gradient and, given Q's pair products, the pairs of its curvature."""
+        gradient = np.empty(f.shape, np.float32)
+        curvature = np.empty((0 if q_pairs is None else len(q_pairs), f.shape[1]), np.float32)
+        for rows, columns, counts, p, _ in self._tiles(calls, f, q):
+            first, second = _differentiate(counts, p, q_pairs is not None)
+            _accumulate(gradient[:, rows], q[:, columns], first.T, columns.start == 0)
+            if q_pairs is not None:
+                _accumulate(curvature[:, rows], q_pairs[:, columns], second.T, columns.start == 0)
+        return gradient, curvature
+
+    def in_q(
+        self, calls: Array, f: Array, q: Array, weights: Array, with_curvature: bool
+    ) -> tuple[float, Array, Array]:
+        """The log-likelihood, and each sample's gradient and curvature pairs."""
+        # On the simplex a constant taken from F changes no step, and it saves precision.
+        centred = f - f.mean(0)
+        weighted = centred * weights
+        pairs = pair_products(centred, weighted) if with_curvature else centred[:0]
+        gradient = np.empty(q.shape, np.float32)
+        curvature = np.empty((len(pairs), q.shape[1]), np.float32)
+        by_variant = np.empty((len(self._columns), 2, f.shape[1]), np.float32)
+        for rows, columns, counts, p, spare in self._tiles(calls, f, q):
+            total = by_variant[columns.start // self._columns[0].stop, :, rows]
+            np.vecdot(counts, np.log2(p, out=spare), out=total)
+            first, second = _differentiate(counts, p, with_curvature)
+            _accumulate(gradient[:, columns], weighted[:, rows], first, rows.start == 0)
+            if with_curvature:
+                _accumulate(curvature[:, columns], pairs[:, rows], second, rows.start == 0)
+        loglik = by_variant.sum((0, 1), np.float64) @ weights * math.log(2)
+        return float(loglik), gradient, curvature
+
+    def _tiles(
+        self, calls: Array, f: Array, q: Array
+    ) -> Iterator[tuple[slice, slice, Array, Array, Array]]:
+        """Yield each tile's place, and both alleles' counts and probabilities, stacked."""
+        other = 1 - f
+        both = np.stack([1 - other, other]).transpose(0, 2, 1)  # They sum to exactly one.
+        for columns in self._columns:
+            strip, q_strip = calls[:, columns], q[:, columns]
+            for start in range(0, len(calls), self._height):
+                rows = slice(start, start + self._height)
+                tile = strip[rows]
+                counts, p, spare, small = self._buffers(tile.shape)
+                np.bitwise_and(tile, 15, out=small[0])
+                np.right_shift(tile, 4, out=small[1])
+                counts[...] = small
+                if self._sample_weights is not None:
+                    counts *= self._sample_weights[columns]
+                np.matmul(both[:, rows], q_strip, out=p)
+                yield rows, columns, counts, p, spare
+
+    def _buffers(self, shape: tuple[int, ...]) -> list[Array]:
+        if shape not in self._views:
+            cells = 2 * shape[0] * shape[1]
+            flat = (*self._floats, self._bytes)
+            self._views[shape] = [buffer[:cells].reshape(2, *shape) for buffer in flat]
+        return self._views[shape]
+
+
+def _differentiate(counts: Array, p: Array, with_curvature: bool) -> tuple[Array, Array]:
+    """The gradient and the curvature in p, written over the arguments."""
+    counts /= p
+    first, second = counts[0], p[0]
+    if with_curvature:
+        np.divide(counts, p, out=p)
+        second += p[1]
+    first -= counts[1]
+    return first, second
+
+
+def _accumulate(total: Array, left: Array, right: Array, is_first: bool) -> None:
+    if is_first:
+        np.matmul(left, right, out=total)
+    else:
+        total += left @ right

@@ -1,0 +1,86 @@
+"""The ``newton`` plugin."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from ancplug.builtin.fit.ascent import ascend
+from ancplug.builtin.fit.quadratic import onto_simplex
+from ancplug.builtin.fit.starts import random_q, regressed_f, spectral_q
+from ancplug.builtin.fit.sweep import HIGH, LOW, Likelihood
+from ancplug.hookspecs import hookimpl
+from ancplug.model.ancestry import AncestryFit
+from ancplug.model.arrays import Array, Subset
+from ancplug.model.genotypes import Genotypes
+
+
+@dataclass(frozen=True)
+class Newton:
+    """Maximum likelihood in the binomial admixture model."""
+
+    tolerance: float = 1e-3
+    """Stop when a full step is expected to add less than this to the log-likelihood."""
+    max_iterations: int = 1000
+
+    def __post_init__(self) -> None:
+        if not self.tolerance > 0 or self.max_iterations < 1:
+            raise ValueError("tolerance and max_iterations must be above 0")
+
+    @hookimpl
+    def ancplug_fit(
+        self,
+        genotypes: Genotypes,
+        k: int,
+        seed: int,
+        start: str,
+        warm_start: AncestryFit | None,
+        fixed_q: Array | None,
+        fixed_f: Array | None,
+        variant_weights: Array | None,
+        sample_weights: Array | None,
+        threads: int,
+    ) -> AncestryFit:
+        n_variants, n_samples = genotypes.calls.shape
+        all_q = np.full((n_samples, k), 1 / k) if warm_start is None else warm_start.q
+        all_f = np.full((n_variants, k), 0.5) if warm_start is None else warm_start.f
+        all_q = np.array(all_q if fixed_q is None else fixed_q, np.float64)
+        all_f = np.array(all_f if fixed_f is None else fixed_f, np.float32)
+
+        # What has no weight is not read at all.
+        variants, samples = _weighted(variant_weights), _weighted(sample_weights)
+        rows, columns = (slice(None) if kept is None else kept for kept in (variants, samples))
+        calls = Subset(genotypes.calls, variants, samples)
+        by_variant = np.ones(n_variants) if variant_weights is None else variant_weights
+        by_sample = None if sample_weights is None else sample_weights[columns].astype(np.float32)
+        q, f = onto_simplex(all_q[columns]), np.clip(all_f[rows].T, LOW, HIGH, order="C")
+        move_q, move_f = fixed_q is None and k > 1, fixed_f is None
+
+        with ThreadPoolExecutor(threads) as pool:
+            mapper = pool.map if threads > 1 else map
+            weights = by_variant[rows].astype(np.float32)
+            likelihood = Likelihood(calls, k, weights, by_sample, mapper)
+            if move_f and warm_start is None:
+                if move_q:
+                    rng = np.random.default_rng(seed)
+                    spectral = start == "spectral"
+                    q = spectral_q(calls, k, rng) if spectral else random_q(len(q), k, rng)
+                f = regressed_f(likelihood, q)
+            outcome = ascend(
+                likelihood,
+                q,
+                f,
+                move_q=move_q,
+                move_f=move_f,
+                tolerance=self.tolerance,
+                max_iterations=self.max_iterations,
+            )
+        if move_q:
+            all_q[columns] = outcome.q
+        if move_f:
+            all_f[rows] = outcome.f.T
+        return AncestryFit(all_q, all_f, outcome.converged, outcome.iterations)
+
+
+def _weighted(weights: Array | None) -> Array | None:
+    return None if weights is None or weights.all() else np.flatnonzero(weights)

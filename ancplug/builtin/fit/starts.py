@@ -1,0 +1,81 @@
+"""Starting points. Q is samples × K and F is K × variants."""
+
+import numpy as np
+
+from ancplug.builtin.fit.quadratic import onto_simplex
+from ancplug.builtin.fit.sweep import HIGH, LOW, Likelihood
+from ancplug.model.arrays import Array, Rows, row_slices
+from ancplug.model.genotypes import unpack_calls
+
+SPECTRAL_CELLS = 12_000_000
+FEWEST_SPECTRAL_VARIANTS = 1_000
+POWER_ITERATIONS = 5
+
+
+def _centred(calls: Array) -> tuple[Array, Array]:
+    """Counts less their expectation, which is 0 for a missing call, and each frequency."""
+    counted, copies = (part.astype(np.float32) for part in unpack_calls(calls))
+    ones = np.ones(calls.shape[1], np.float32)
+    frequency = (counted @ ones + 1e-3) / (copies @ ones + 2e-3)
+    copies *= frequency[:, None]
+    counted -= copies
+    return counted, frequency
+
+
+def random_q(n_samples: int, k: int, rng: np.random.Generator) -> Array:
+    return onto_simplex(rng.dirichlet(np.ones(k), n_samples))
+
+
+def spectral_q(calls: Rows, k: int, rng: np.random.Generator) -> Array:
+    """The samples' places in a simplex fitted to the leading principal components."""
+    n_variants, n_samples = calls.shape
+    wanted = max(FEWEST_SPECTRAL_VARIANTS, SPECTRAL_CELLS // n_samples)
+    chosen = np.sort(rng.choice(n_variants, min(n_variants, wanted), replace=False))
+    data, depth = np.empty((len(chosen), n_samples), np.float32), np.zeros(n_samples)
+    chunks = list(row_slices(data.shape, 1 << 16))
+    for rows in chunks:
+        some = calls[chosen[rows]]
+        data[rows] = _centred(some)[0]
+        depth += unpack_calls(some)[1].sum(0, np.uint32)
+    basis = rng.standard_normal((n_samples, min(k + 7, n_samples)), np.float32)
+    for _ in range(POWER_ITERATIONS):
+        basis = np.linalg.qr(basis)[0]
+        image = (data @ basis).T @ data
+        previous, basis = basis, image.T
+    values, vectors = np.linalg.eigh(image @ previous)
+    scores = (basis @ vectors[:, 1 - k :]) / (np.abs(values[1 - k :]) + 1e-6)
+    # A sample with few calls is pulled to the centre in proportion.
+    scores = scores * (depth.mean() / np.maximum(depth, 0.2 * depth.mean() + 1e-9))[:, None]
+    return _fit_simplex(scores)
+
+
+def _fit_simplex(scores: Array) -> Array:
+    points = np.c_[scores, np.full(len(scores), np.abs(scores).mean() + 1e-12)]
+    left, corners = points.copy(), []
+    for _ in range(points.shape[1]):
+        lengths = np.einsum("nk,nk->n", left, left)
+        corners.append(lengths.argmax())
+        left -= np.outer(left @ left[corners[-1]], left[corners[-1]] / (lengths.max() + 1e-300))
+    q = onto_simplex(points @ np.linalg.pinv(points[corners]))
+    # Each corner is a sample that noise pushed outward, so draw it in to its neighbours.
+    for _ in range(3):
+        q = onto_simplex(points @ np.linalg.pinv(np.linalg.pinv(q) @ points))
+    return q
+
+
+def regressed_f(likelihood: Likelihood, q: Array) -> Array:
+    """Each variant's frequencies by least squares on Q, kept clear of the bounds."""
+    n_samples, k = q.shape
+    solver = np.linalg.solve(q.T @ q + 1e-3 * n_samples / k * np.eye(k), q.T).astype(np.float32)
+    f = np.empty((k, likelihood.calls.shape[0]), np.float32)
+
+    def band(rows: slice) -> None:
+        calls, out = likelihood.calls[rows], f[:, rows]
+        depth = max(1e-3, float(unpack_calls(calls[:: 1 + len(calls) // 32])[1].mean()))
+        for part in row_slices(calls.shape, 1 << 16):
+            centred, frequency = _centred(calls[part])
+            fitted = frequency + solver @ centred.T / np.float32(depth)
+            out[:, part] = np.clip(fitted, 0.05 * frequency, 0.95 + 0.05 * frequency)
+
+    list(likelihood.map(band, likelihood.bands))
+    return np.clip(f, LOW, HIGH, out=f)
