@@ -65,3 +65,22 @@ def warnings(result: xr.Dataset) -> list[str]:
     ]
     broken = [text for record in provenance(result).values() for text in record.get("broken", ())]
     return [*([f"Some fits did not converge: {', '.join(stopped)}."] if stopped else []), *broken]
+
+
+def method(result: xr.Dataset) -> list[str]:
+    """The sentences of a methods paragraph that come before each check's own."""
+    records, data = provenance(result), data_values(result)
+    version = next(r["versions"]["ancplug"] for r in records.values() if "versions" in r)
+    seed = records.get("data", {}).get("seed")
+    tool = f"ancplug {version}" + ("" if seed is None else f" (seed {seed})")
+    sizes = " at ".join(counted(data[f"{a}s"], a) for a in ("sample", "variant") if data[f"{a}s"])
+    dropped = ", ".join(f"{count:,} {what}" for what, count in data.get("left_out", {}).items())
+    sentences = [f"We analysed {sizes} with {tool}{f', leaving out {dropped}' if dropped else ''}."]
+    if fits := best_fits(result):
+        ks = [row["k"] for row in fits]
+        in_a_row = len(ks) > 2 and ks[-1] - ks[0] == len(ks) - 1
+        at = f"{ks[0]}–{ks[-1]}" if in_a_row else ", ".join(map(str, ks))
+        runs = counted(max(row["runs"] for row in fits), "independent run")
+        fitters = "".join(f" with the {p['name']} fitter" for p in records["fit"]["plugins"][:1])
+        sentences.append(f"The admixture model was fitted{fitters} at K = {at}, with {runs} a K.")
+    return [*sentences, *choice(result)]

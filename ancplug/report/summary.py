@@ -17,6 +17,7 @@ from ancplug.model.provenance import provenance
 from ancplug.report import diagnostics, overview
 from ancplug.report.catalogue import parts
 from ancplug.report.content import Answer
+from ancplug.report.tables import ancestry
 
 SUMMARY_FORMAT = 1
 FINDINGS_ON_TERMINAL = 3
@@ -61,7 +62,7 @@ def tables(result: xr.Dataset) -> dict[str, pd.DataFrame]:
         A DataFrame for each file name, without its ``.tsv``.
     """
     result = own_result(result)
-    records, found = provenance(result), {}
+    records, found = provenance(result), ancestry.tables(result)
     for check, module in parts("tables", records):
         found |= module.tables(result)
         for other in diagnostics.third_party(records[check]):

@@ -1,0 +1,35 @@
+"""``ancplug demo``."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+import ancplug
+from ancplug.cli import options
+from ancplug.cli.runner import open_run
+
+BED, LABELS = "demo.bed", "demo_labels.tsv"
+
+
+@click.command("demo")
+@options.run_options
+def command(**arguments: Any) -> None:
+    """Run the main job on simulated data. Needs no download.
+
+    Simulates three sources and their mixtures, with linkage and missing calls, saves them as
+    PLINK files with labels, and runs `ancplug check -k 2-5` on those files.
+    """
+    from ancplug.io.plink_output import write_plink
+
+    with open_run(arguments) as run:
+        seed, staging = run.arguments["seed"], run.folder.staging
+        simulated, _ = ancplug.simulate(
+            samples=120, variants=4_000, k=3, linkage=0.5, missing=0.02, seed=seed
+        )
+        write_plink(simulated, staging / BED, staging / LABELS)
+        genotypes = ancplug.read_genotypes(staging / BED, labels=staging / LABELS)
+        # The files move out of the staging folder with the results.
+        notes = tuple(note.replace(str(staging), str(run.folder.path)) for note in genotypes.notes)
+        genotypes = replace(genotypes, source=str(run.folder.path / BED), notes=notes)
+        run.write(ancplug.check(genotypes, k="2-5", **run.arguments))

@@ -1,0 +1,79 @@
+"""Draws a result's figures into PNG and SVG files."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import xarray as xr
+
+from ancplug.model.provenance import provenance
+from ancplug.report.catalogue import parts
+from ancplug.report.content import Figure
+from ancplug.report.diagnostics import third_party
+from ancplug.report.plots import diagnostic
+
+FOLDER = "figures"
+DOTS_PER_INCH = 200
+STYLE = {
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.linewidth": 0.7,
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # Text stays editable, and the viewer's fonts cover every script.
+    "svg.hashsalt": "ancplug",  # The same result gives the same file.
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure that has been drawn."""
+
+    check: str
+    name: str
+    caption: str
+    inches: float
+    png: Path
+
+
+def all_figures(result: xr.Dataset) -> list[tuple[str, Figure]]:
+    """Each figure of a result, with its check."""
+    records = provenance(result)
+    own = [
+        (c, figure) for c, module in parts("plots", records) for figure in module.figures(result)
+    ]
+    others = [
+        (check, figure)
+        for check, record in records.items()
+        for other in third_party(record)
+        for figure in diagnostic.figures(result, other)
+    ]
+    return own + others
+
+
+def draw_figures(result: xr.Dataset, folder: Path, jobs: int | None) -> list[Picture]:
+    (folder / FOLDER).mkdir(exist_ok=True)
+    pictures = []
+    for check, figure in all_figures(result):
+        png = folder / FOLDER / f"{figure.name}.png"
+        _draw(figure, png)
+        pictures.append(Picture(check, figure.name, figure.caption, figure.size[0], png))
+    return pictures
+
+
+def _draw(figure: Figure, png: Path) -> None:
+    import matplotlib
+    from matplotlib import style
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL import Image
+
+    with style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        sheet = matplotlib.figure.Figure(figure.size, DOTS_PER_INCH, layout="constrained")
+        canvas = FigureCanvasAgg(sheet)
+        figure.draw(sheet.add_subplot())
+        # savefig would lay the figure out again, and draw it twice, for each format.
+        pixels, size = canvas.print_to_buffer()
+        image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
+        image.save(png, compress_level=3, dpi=(DOTS_PER_INCH, DOTS_PER_INCH))
+        sheet.set_layout_engine(None)
+        sheet.savefig(png.with_suffix(".svg"), metadata={"Date": None})

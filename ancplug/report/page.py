@@ -1,0 +1,74 @@
+"""The report as one HTML file that needs no network."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jinja2
+import pandas as pd
+import xarray as xr
+
+from ancplug import __version__
+from ancplug.model.provenance import provenance
+from ancplug.report import diagnostics, embedding, overview
+from ancplug.report.catalogue import TITLES
+from ancplug.report.content import Answer
+from ancplug.report.figures import Picture
+
+
+@dataclass(frozen=True)
+class Section:
+    check: str
+    title: str
+    answer: Answer | None
+    pictures: list[tuple[Picture, bytes]]
+    diagnostics: list[dict[str, Any]]
+
+
+def render_page(
+    result: xr.Dataset,
+    answers: Mapping[str, Answer],
+    frames: Mapping[str, pd.DataFrame],
+    pictures: Sequence[Picture],
+) -> str:
+    records = provenance(result)
+    images = embedding.fitted_pictures([picture.png for picture in pictures])
+    sections = [
+        Section(
+            check,
+            title,
+            answers.get(check),
+            [pair for pair in zip(pictures, images, strict=True) if pair[0].check == check],
+            [
+                other | {"scalars": diagnostics.scalars(result, other)}
+                for other in diagnostics.third_party(records[check])
+            ],
+        )
+        for check, title in TITLES.items()
+        if check in records
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("ancplug.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"base64": embedding.as_base64, "counted": overview.counted}
+    plugins = (plugin for record in records.values() for plugin in record.get("plugins", ()))
+    return environment.get_template("report.html").render(
+        version=__version__,
+        source=overview.data_values(result).get("source", ""),
+        size=overview.size(result),
+        reading=overview.reading(result),
+        choice=overview.choice(result),
+        warnings=overview.warnings(result),
+        fits=overview.best_fits(result),
+        answers=answers,
+        sections=sections,
+        tables=embedding.packed_tables(frames, embedding.PAGE_BYTES - sum(map(len, images))),
+        methods=" ".join([*overview.method(result), *(a.method for a in answers.values())]),
+        plugins=list({json.dumps(plugin): plugin for plugin in plugins}.values()),
+        provenance=json.dumps(records, indent=2, ensure_ascii=False),
+    )
