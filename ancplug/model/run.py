@@ -13,3 +13,6 @@ class Run:
     loglik: float = math.nan
     start: str = ""
     """``"spectral"`` or ``"random"``, for our own runs."""
+    program: str = ""
+    """What wrote the run's file. F is then as written, of whichever allele that program counts."""
+    cv_error: float = math.nan

@@ -26,5 +26,4 @@ def best_assignment(gain: Array) -> Array:
         return order
     from scipy.optimize import linear_sum_assignment
 
-    order = linear_sum_assignment(gain, maximize=True)[1]
-    return order
+    return np.asarray(linear_sum_assignment(gain, maximize=True)[1])

@@ -16,7 +16,7 @@ _ID_HEADINGS = {"fid", "iid", "id", "sample", "sample_id", "ind", "snp", "a1", "
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """A Q matrix (samples × K) or a P matrix (variants × K), with what its file says of the rows."""
+    """Q (samples × K) or P (variants × K), with what its file says of the rows."""
 
     values: Array
     lines: Sequence[int]
@@ -53,11 +53,17 @@ def parse_rows(rows: Sequence[str], lines: Sequence[int], path: str, kind: str) 
         values: Array = np.loadtxt(rows, ndmin=2, comments=None)
     except ValueError:
         raise _first_fault(rows, lines, path, kind) from None
+    return in_unit_range(values, lines, path, kind)
+
+
+def in_unit_range(
+    values: Array, lines: Sequence[int], path: str, kind: str, unit: str = "line"
+) -> Array:
     outside = ~((values >= -1e-6) & (values <= 1 + 1e-6))
     if outside.any():
         row, column = np.argwhere(outside)[0]
         raise InputError(
-            f"{path}, line {lines[row]}: {values[row, column]:g} is not between 0 and 1 "
+            f"{path}, {unit} {lines[row]}: {values[row, column]:g} is not between 0 and 1 "
             f"({outside[row].sum()} of the row's {values.shape[1]} values are not, and they sum to "
             f"{values[row].sum():.4g}). Check that this is a {kind} matrix from a finished run."
         )
@@ -105,13 +111,13 @@ def parse_table(text: str, path: str, kind: str) -> tuple[Array, list[int], dict
     return values, lines, columns
 
 
-def proportions(values: Array, lines: Sequence[int], path: str) -> Array:
+def proportions(values: Array, lines: Sequence[int], path: str, unit: str = "line") -> Array:
     """Rows that sum to one but for rounding, made to sum to one exactly."""
     sums = values.sum(1)
     wrong = np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE + 1e-9)
     if len(wrong):
         raise InputError(
-            f"{path}, line {lines[wrong[0]]}: the row's {values.shape[1]} values sum to "
+            f"{path}, {unit} {lines[wrong[0]]}: the row's {values.shape[1]} values sum to "
             f"{sums[wrong[0]]:.4g}, not 1 ({len(wrong):,} of {len(sums):,} rows are off). "
             "Check that this is a Q matrix, with one row a sample."
         )

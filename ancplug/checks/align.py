@@ -1,0 +1,149 @@
+"""Do runs agree? Aligns replicate runs, finds their modes, and follows components across K."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+import xarray as xr
+
+from ancplug.adapters.merging import merge_into, own_result
+from ancplug.checks.align_inputs import as_runs, fitted_runs
+from ancplug.checks.align_modes import SIMILARITY, Level, check_similarity, find_levels
+from ancplug.checks.align_variables import variables
+from ancplug.checks.analysis import Options, open_analysis
+from ancplug.checks.fit import fit_result, fit_runs, parse_ks
+from ancplug.checks.results import combine, finish, result_dataset
+from ancplug.errors import InputError
+from ancplug.host.fitting import DEFAULT_FITTER
+from ancplug.host.plugin import Plugin, resolve
+from ancplug.model.genotypes import Genotypes, Samples, Variants
+from ancplug.model.run import Run
+
+DEFAULT_ALIGNER = "q"
+DEFAULT_RUNS = 10
+
+
+def align(
+    data: object,
+    *,
+    k: int | str | Iterable[int] | None = None,
+    runs: int | None = None,
+    aligner: object = DEFAULT_ALIGNER,
+    similarity: float = SIMILARITY,
+    frequencies: bool = True,
+    fitter: object = DEFAULT_FITTER,
+    **options: Unpack[Options],
+) -> xr.Dataset:
+    """Match the components of replicate runs, and group the runs at each K into modes.
+
+    Two runs' similarity is CLUMPP's G′ = 1 − ‖Qa − Qb‖ / √(2N), after the best permutation.
+
+    Parameters
+    ----------
+    data
+        Paths of run files, folders, zips or pong filemaps; a list, or a mapping by name, of Q
+        arrays, ``(Q, F)`` pairs or ``AncestryFit`` objects; the result of :func:`ancplug.fit`;
+        or, with ``k``, genotypes.
+    k, runs, fitter
+        For genotypes, as in :func:`ancplug.fit`, with 10 runs by default.
+    aligner
+        An ``align`` plugin: ``"q"``, ``"f"``, ``"both"``, another's name or an instance.
+    similarity
+        The least G′ between any two runs of a mode.
+    frequencies
+        Whether to read the P files that lie beside Q files.
+
+    Returns
+    -------
+    xarray.Dataset
+        ``align_*`` for each run, ``align_mode_*`` for each mode and ``align_ks_*`` for each K.
+
+    Examples
+    --------
+    >>> first = [[0.9, 0.1], [0.2, 0.8], [0.7, 0.3]]
+    >>> second = [[0.1, 0.9], [0.8, 0.2], [0.3, 0.7]]
+    >>> align([first, second])["align_mode_size"].values.tolist()
+    [2]
+    """
+    check_similarity(similarity)
+    plugin = resolve("align", aligner, options.get("wrappers", ()))
+    if k is not None:
+        with open_analysis(data, options) as analysis:
+            ks, resolved = parse_ks(k, analysis.genotypes), analysis.fitter(fitter)
+            fitted = fit_runs(analysis, ks, DEFAULT_RUNS if runs is None else runs, resolved)
+            fitted, result = align_fitted(fitted, plugin, similarity=similarity)
+            return finish(analysis, fit_result(fitted, ks[-1], resolved), result)
+
+    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    if runs is not None:
+        raise InputError("runs= is for fitting genotypes, which needs k= as well.")
+    if isinstance(data, xr.Dataset) and "fit_q" in data:
+        return _align_fit_result(data, plugin, similarity, options)
+    found = as_runs(data, frequencies=frequencies)
+    record = {"source": found.source, "samples": len(found.samples.id), "notes": found.notes}
+    described = _describe(found.samples, options.get("labels"), record)
+    return combine(described, align_result(found.runs, plugin, similarity=similarity))
+
+
+def align_result(
+    runs: Sequence[Run], plugin: Plugin, *, similarity: float = SIMILARITY
+) -> xr.Dataset:
+    """The alignment of these runs, with every F that they have."""
+    return _dataset(find_levels(runs, plugin, similarity), plugin, similarity, every_f=True)
+
+
+def align_fitted(
+    runs: Sequence[Run], plugin: Plugin, *, similarity: float = SIMILARITY
+) -> tuple[list[Run], xr.Dataset]:
+    """Our own runs, each permuted into the common colour order, and their alignment.
+
+    The Dataset keeps the F of each mode's representative only.
+    """
+    levels = find_levels(runs, plugin, similarity)
+    result = _dataset(levels, plugin, similarity, every_f=False)
+    orders = result["align_order"].values
+    by_name = dict(zip(result["align_run"].values, orders.copy(), strict=True))
+    # The runs that are returned need no further permutation.
+    orders[:] = np.where(orders < 0, -1, np.arange(orders.shape[1]))
+    return [replace(r, fit=r.fit.permuted(by_name[r.name][: r.fit.k])) for r in runs], result
+
+
+def _dataset(levels: list[Level], plugin: Plugin, similarity: float, every_f: bool) -> xr.Dataset:
+    set_aside = [
+        run.name
+        for level in levels
+        for run, fit in zip(level.runs, level.fits, strict=True)
+        if len(run.fit.f) != len(fit.f)
+    ]
+    return result_dataset(
+        "align",
+        variables(levels, matched_on_f=plugin.name != "q", every_f=every_f),
+        plugins=[plugin],
+        similarity=similarity,
+        other_variants=sorted(set_aside),
+    )
+
+
+def _describe(samples: Samples, labels: object, record: dict[str, Any]) -> xr.Dataset:
+    columns = {"id": samples.id, "family_id": samples.family, "label": samples.label}
+    described = {f"sample_{name}": ("samples", v) for name, v in columns.items() if v is not None}
+    return result_dataset("data", described, **record)
+
+
+def _align_fit_result(
+    data: xr.Dataset, plugin: Plugin, similarity: float, options: Options
+) -> xr.Dataset:
+    fitted = own_result(data)
+    earlier = [name for name in fitted.variables if str(name).startswith("align_")]
+    aligned = align_result(fitted_runs(fitted), plugin, similarity=similarity)
+    result = combine(fitted.drop_vars(earlier), aligned)
+    if fitted is data or not options.get("merge", True):
+        return result
+    # Merging needs to know only which samples and variants the fit used.
+    variants, samples = (data[f"ancplug_{axis}_used"].values for axis in ("variant", "sample"))
+    calls = np.broadcast_to(np.uint8(0), (len(variants), len(samples)))
+    whole = Genotypes(calls, Samples.numbered(len(samples)), Variants.numbered(len(variants)))
+    used = whole.take(variants=np.flatnonzero(variants), samples=np.flatnonzero(samples))
+    return merge_into(data, result, used)

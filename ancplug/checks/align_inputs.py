@@ -1,0 +1,90 @@
+"""Runs from whatever a user passes: paths, arrays, fits, or the result of ``ancplug.fit``."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ancplug.errors import InputError
+from ancplug.io.runs.collection import RunSet, read_runs
+from ancplug.io.runs.matrix import in_unit_range, proportions
+from ancplug.model.ancestry import AncestryFit
+from ancplug.model.arrays import Array
+from ancplug.model.genotypes import Samples
+from ancplug.model.run import Run
+
+
+def as_runs(data: Any, *, frequencies: bool) -> RunSet:
+    if isinstance(data, str | os.PathLike):
+        data = [data]
+    if isinstance(data, xr.Dataset) or (hasattr(data, "shape") and not _is_q_stack(data)):
+        raise InputError("Pass a list of runs or, to fit runs to genotypes, give k= and runs=.")
+    try:
+        named = dict(data) if isinstance(data, Mapping) else _numbered(list(data))
+    except TypeError:
+        raise InputError(
+            f"Cannot read runs from a {type(data).__name__}. For genotypes, give k= and runs=."
+        ) from None
+    if not named:
+        raise InputError("There are no runs to align.")
+    if all(isinstance(item, str | os.PathLike) for item in named.values()):
+        found = read_runs(list(named.values()), frequencies=frequencies)
+        return replace(found, source=", ".join(map(str, named.values())) if len(named) < 4 else "")
+    runs = [Run(str(name), _fit(item, f"Run {name!r}")) for name, item in named.items()]
+    count = len(runs[0].fit.q)
+    for run in runs:
+        if len(run.fit.q) != count:
+            raise InputError(
+                f"Run {run.name!r} has {len(run.fit.q)} rows, but {runs[0].name!r} has {count}. "
+                "Each Q must be samples × K, for the same samples."
+            )
+    return RunSet(runs, Samples.numbered(count))
+
+
+def _is_q_stack(data: Any) -> bool:
+    return isinstance(data, np.ndarray) and data.ndim == 3 and data.dtype.kind == "f"
+
+
+def _numbered(items: Sequence[object]) -> dict[str, object]:
+    return {f"run{number}": item for number, item in enumerate(items, 1)}
+
+
+def _fit(item: Any, name: str) -> AncestryFit:
+    if isinstance(item, AncestryFit):
+        return replace(_fit((item.q, item.f), name), converged=item.converged)
+    is_pair = isinstance(item, tuple | list) and len(item) == 2 and np.ndim(item[0]) == 2
+    q = _matrix(item[0] if is_pair else item, name, "Q")
+    if not q.size:
+        raise InputError(f"{name} has an empty Q.")
+    q = proportions(q, range(1, len(q) + 1), name, "row")
+    k = q.shape[1]
+    f = _matrix(item[1], name, "F") if is_pair and item[1] is not None else np.empty((0, k))
+    if f.shape[1] != k:
+        raise InputError(f"{name} has {k} components in Q, but F is {f.shape}, not variants × {k}.")
+    return AncestryFit(q, f)
+
+
+def _matrix(item: object, name: str, kind: str) -> Array:
+    try:
+        values = np.array(item, float)
+    except (TypeError, ValueError):
+        values = np.empty(0)
+    if values.ndim != 2:
+        raise InputError(
+            f"{name} has a {kind} that is not a matrix of numbers. Pass only paths, or only "
+            "samples × K arrays, (Q, F) pairs and AncestryFit objects."
+        )
+    return in_unit_range(values, range(1, len(values) + 1), name, kind, "row")
+
+
+def fitted_runs(result: xr.Dataset) -> list[Run]:
+    """The runs in the result of ``ancplug.fit``, which keeps F for the best run at each K."""
+    best = dict(zip(result["fit_best_run"].values, result["fit_best_f"].values, strict=True))
+    columns = (result[f"fit_{n}"].values for n in ("run", "k", "q", "loglik", "converged"))
+    return [
+        Run(name, AncestryFit(q[:, :k], best.get(name, q[:0])[:, :k], bool(done)), float(loglik))
+        for name, k, q, loglik, done in zip(*columns, strict=True)
+    ]

@@ -1,0 +1,131 @@
+"""Groups the runs at each K into modes, and gives every component its place in one colour order."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from ancplug.errors import InputError
+from ancplug.host.plugin import Plugin
+from ancplug.model.ancestry import AncestryFit
+from ancplug.model.arrays import Array
+from ancplug.model.run import Run
+from ancplug.numerics import alignment
+
+SIMILARITY = 0.9
+_SAME_VARIANTS = 0.1
+"""The largest RMS difference in overall allele frequency between P files of the same variants."""
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The runs at one K, in an order that does not depend on how they were passed."""
+
+    runs: list[Run]
+    fits: list[AncestryFit]
+    """Each run's fit as it is compared: F is of one allele, or has no rows."""
+    g: Array
+    loglik: Array
+    """NaN throughout unless the runs' likelihoods can be compared."""
+    modes: list[Array]
+    """Indices of runs, the representative first. The largest mode is first."""
+    leading: int
+    """The mode with the highest likelihood or, without likelihoods, the largest."""
+    orders: Array
+    """Runs × K: the run's own column for each colour."""
+
+    @property
+    def k(self) -> int:
+        return self.fits[0].k
+
+    def aligned_q(self, run: int) -> Array:
+        return self.fits[run].q[:, self.orders[run]]
+
+    def aligned_f(self, run: int) -> Array:
+        return self.fits[run].f[:, self.orders[run]]
+
+    def consensus(self, mode: int) -> Array:
+        return np.asarray(np.mean([self.aligned_q(run) for run in self.modes[mode]], 0))
+
+
+def check_similarity(similarity: float) -> None:
+    if not isinstance(similarity, int | float | np.floating) or not 0 < similarity <= 1:
+        raise InputError(f"The similarity must be above 0 and at most 1, not {similarity!r}.")
+
+
+def find_levels(runs: Sequence[Run], plugin: Plugin, similarity: float) -> list[Level]:
+    """The modes at each K, from the smallest K up."""
+    levels: list[Level] = []
+    for k in sorted({run.fit.k for run in runs}):
+        level = _level(sorted((r for r in runs if r.fit.k == k), key=_rank), plugin, similarity)
+        q = level.consensus(level.leading)
+        if levels:
+            previous = levels[-1].consensus(levels[-1].leading)
+            colours = alignment.inheriting_order(alignment.ancestry_flow(previous, q))
+        else:
+            colours = np.argsort(-q.mean(0).round(12), kind="stable")
+        levels.append(replace(level, orders=level.orders[:, colours]))
+    return levels
+
+
+def _rank(run: Run) -> tuple[bytes, str]:
+    """Breaks every tie by content, so that the order in which runs come changes nothing."""
+    return hashlib.sha256(np.sort(run.fit.q.max(0) + run.fit.q.sum(0)).round(8)).digest(), run.name
+
+
+def _level(runs: list[Run], plugin: Plugin, similarity: float) -> Level:
+    fits, count, k = _comparable(runs), len(runs), runs[0].fit.k
+    matches = np.tile(np.arange(k), (count, count, 1))
+    if count > 1 and k > 1:
+        first, second = np.triu_indices(count, 1)
+        orders = np.array([plugin(reference=a, fit=b) for a, b in combinations(fits, 2)])
+        matches[first, second], matches[second, first] = orders, orders.argsort(1)
+    whole, component = alignment.pair_differences([fit.q for fit in fits], matches)
+    np.fill_diagonal(whole, 0)
+    # Rounding makes equal distances equal, whatever the order of the samples.
+    distance = np.maximum(whole, alignment.COMPONENT_WEIGHT * component).round(6)
+
+    loglik = np.array([run.loglik for run in runs], float)
+    if len({run.program for run in runs if not np.isnan(run.loglik)}) > 1:
+        loglik[:] = np.nan
+    merit = np.zeros(count) if np.isnan(loglik).any() else loglik
+    modes = []
+    for members in alignment.complete_linkage(distance, 1 - similarity + 1e-9):
+        remoteness = distance[np.ix_(members, members)].sum(1).round(6)
+        modes.append(members[np.lexsort((remoteness, -merit[members]))])
+    modes.sort(key=lambda mode: (-len(mode), -merit[mode[0]], distance[mode[0]].sum().round(6)))
+    leading = int(np.argmax([merit[mode[0]] for mode in modes]))
+
+    orders = np.empty((count, k), np.intp)
+    for mode in modes:
+        orders[mode] = matches[mode[0], mode][:, matches[modes[leading][0], mode[0]]]
+    return Level(runs, fits, 1 - whole, loglik, modes, leading, orders)
+
+
+def _comparable(runs: list[Run]) -> list[AncestryFit]:
+    """The fits, with each P file turned to one allele, or set aside if it is of other variants.
+
+    Whatever its components, a fit's mean Q times its F is the sample's allele frequency.
+    """
+    with_f = [run.fit for run in runs if len(run.fit.f)]
+    if not with_f:
+        return [run.fit for run in runs]
+    heights = [len(fit.f) for fit in with_f]
+    reference = max(with_f, key=lambda fit: heights.count(len(fit.f)))
+    overall = reference.f @ reference.q.mean(0)
+    fits = []
+    for run in runs:
+        fit = run.fit
+        if len(fit.f) != len(overall):
+            fit = replace(fit, f=fit.f[:0])
+        elif run.program:
+            own = fit.f @ fit.q.mean(0)
+            same, flipped = (np.sqrt(np.mean((p - overall) ** 2)) for p in (own, 1 - own))
+            if min(same, flipped) > _SAME_VARIANTS:
+                fit = replace(fit, f=fit.f[:0])
+            elif flipped < same:
+                fit = replace(fit, f=1 - fit.f)
+        fits.append(fit)
+    return fits

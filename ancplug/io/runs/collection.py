@@ -1,0 +1,230 @@
+"""All the runs at a user's paths, each with its P file and log, on one list of samples."""
+
+import math
+import os
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ancplug.errors import InputError
+from ancplug.io.runs import structure
+from ancplug.io.runs.finding import P_SUFFIXES, Found, find_files, has_q_name, head
+from ancplug.io.runs.formats import parse_p, parse_q
+from ancplug.io.runs.logs import Log, match_logs, parse_logs
+from ancplug.io.runs.matrix import Matrix, numbered_lines
+from ancplug.io.runs.sources import Source
+from ancplug.model.ancestry import AncestryFit
+from ancplug.model.arrays import Array
+from ancplug.model.genotypes import Samples
+from ancplug.model.run import Run
+
+_PROGRAMS = {".meanq": "fastStructure", ".qopt": "NGSadmix", ".indivq": "CLUMPP"}
+_LOG_SUFFIXES = (".log", ".out", ".stdout")
+
+
+@dataclass(frozen=True, eq=False)
+class RunSet:
+    runs: list[Run]
+    samples: Samples
+    notes: tuple[str, ...] = ()
+    source: str = ""
+
+
+@dataclass(eq=False)
+class _Entry:
+    source: Source
+    name: str
+    q: Matrix
+    program: str
+    p: Array | None = None
+    log: Log | None = None
+
+    @property
+    def k(self) -> int:
+        return int(self.q.values.shape[1])
+
+
+def read_runs(paths: Sequence[str | os.PathLike[str]], *, frequencies: bool = True) -> RunSet:
+    """The runs in these files, folders, zips and pong filemaps."""
+    with ExitStack() as stack:
+        found = find_files(paths, stack)
+        entries = [e for _, s in sorted(found.runs.items()) for e in _read(s, found, frequencies)]
+        logs, unmatched = _attach_logs(entries, found)
+        stems = {(entry.source.folder, entry.source.stem) for entry in entries}
+        for source in found.doubtful:
+            if source.path not in logs and (source.folder, source.stem) not in stems:
+                entries += _read(source, found, frequencies)
+        _check_row_counts(entries)
+        samples = _samples(entries, found)
+        distinct = _without_copies(entries)
+        _attach_frequencies(distinct, found, frequencies)
+    notes = []
+    if copies := len(entries) - len(distinct):
+        notes.append(f"{copies:,} files repeat a run in another format and were counted once.")
+    if unmatched:
+        notes.append(
+            f"{len(unmatched):,} logs, such as {unmatched[0]}, could not be tied to one run. "
+            "Give each log its Q file's name, ending in .log."
+        )
+    return RunSet(list(map(_run, distinct, _short_names(distinct))), samples, tuple(notes))
+
+
+def _read(source: Source, found: Found, frequencies: bool) -> list[_Entry]:
+    text = source.text()
+    matrices = parse_q(text, source.path)
+    listing = found.listings.get(source.path)
+    if listing and listing.k != (k := matrices[0].values.shape[1]):
+        raise InputError(
+            f"{listing.place} says K={listing.k}, but {source.path} has {k} columns. "
+            "Correct the filemap."
+        )
+    name = listing.name if listing else source.path
+    program = "CLUMPP" if structure.is_clumpp(text) else _PROGRAMS.get(source.suffix, "Q file")
+    entries = [
+        _Entry(source, f"{name}#{number}" if len(matrices) > 1 else name, matrix, program)
+        for number, matrix in enumerate(matrices, 1)
+    ]
+    if structure.Q_HEADING in text:
+        entry = entries[0]
+        entry.program, entry.log = "STRUCTURE", next(iter(parse_logs(text)), None)
+        if frequencies and (p := structure.parse_structure_p(text, source.path)):
+            entry.p = _frequencies(p, source, entry)
+    return entries
+
+
+def _attach_logs(entries: list[_Entry], found: Found) -> tuple[set[str], list[str]]:
+    """Returns the paths of all logs, and the names of those that a run may be missing."""
+    logs = [
+        (source, log)
+        for source in found.nearby.values()
+        if source.path not in found.runs
+        and (source.suffix in _LOG_SUFFIXES or re.search(r"(?i)log[\d_.-]|\.o\d+$", source.name))
+        and head(source)
+        for log in parse_logs(source.text())
+    ]
+    runs = [(entry.source, entry.k) for entry in entries]
+    if logs:
+        # A log may belong to a run that lies beside these but was not asked for.
+        others = [s for path, s in found.nearby.items() if path not in found.runs and has_q_name(s)]
+        runs += [(other, len(head(other).partition("\n")[0].split())) for other in others]
+    matched = match_logs(runs, logs)
+    for index, entry in enumerate(entries):
+        if index in matched and entry.log is None:
+            entry.log = matched[index][1]
+            entry.program = entry.log.program
+    used, lacking = {id(log) for log in matched.values()}, {e.k for e in entries if not e.log}
+    spare = [log[0].name for log in logs if id(log) not in used and log[1].k in lacking]
+    return {source.path for source, _ in logs}, sorted(spare)
+
+
+def _attach_frequencies(entries: list[_Entry], found: Found, wanted: bool) -> None:
+    by_name = {(s.folder, s.stem, s.suffix): s for _, s in sorted(found.nearby.items())}
+    for entry in entries:
+        own = entry.source
+        for suffix in P_SUFFIXES.get(own.suffix, ()):
+            if source := by_name.get((own.folder, own.stem, suffix)):
+                entry.program = "sNMF" if suffix == ".g" else entry.program
+                entry.p = _frequencies(parse_p(source), source, entry) if wanted else None
+                break
+
+
+def _frequencies(p: Matrix, source: Source, entry: _Entry) -> Array:
+    if p.values.shape[1] != entry.k:
+        raise InputError(
+            f"{source.path}, line {p.lines[0]}: {p.values.shape[1]} frequencies, but "
+            f"{entry.source.name} has {entry.k} components. They are not from one run."
+        )
+    return p.values.astype(np.float32)
+
+
+def _check_row_counts(entries: list[_Entry]) -> None:
+    counts = Counter(len(entry.q.values) for entry in entries)
+    # In a tie, the shorter file is the likelier to be cut.
+    usual = max(counts, key=lambda count: (counts[count], count))
+    example = next(entry for entry in entries if len(entry.q.values) == usual)
+    for entry in entries:
+        if (count := len(entry.q.values)) != usual:
+            raise InputError(
+                f"{entry.source.path}, line {entry.q.lines[min(count - 1, usual)]}: the run has "
+                f"{count} rows, but {example.source.path} has {usual}. Runs must hold the same "
+                "samples; leave this one out, or align it with its own kind."
+            )
+
+
+def _samples(entries: list[_Entry], found: Found) -> Samples:
+    """The samples, with each run that names them put into one order."""
+    count = len(entries[0].q.values)
+    named = [(e, e.q.ids) for e in entries if e.q.ids is not None]
+    labels = next((e.q.labels for e in entries if e.q.labels is not None), None)
+    if not named:
+        return replace(_fam_samples(entries, found) or Samples.numbered(count), label=labels)
+    first, ids = named[0]
+    for entry, own in named:
+        if (own == ids).all():
+            continue
+        row_of = {name: row for row, name in enumerate(own)}
+        if len(row_of) == count and row_of.keys() == set(ids):
+            rows = [row_of[name] for name in ids]
+            entry.q = Matrix(entry.q.values[rows], entry.q.lines, ids)
+        elif entry.program == first.program:
+            row = int(np.argmax(own != ids))
+            raise InputError(
+                f"{entry.source.path}, line {entry.q.lines[row]}: sample {own[row]!r}, where "
+                f"{first.source.path} has {ids[row]!r} ({(own != ids).sum()} of {count} names "
+                "differ). Runs must hold the same samples."
+            )
+    labels = next((e.q.labels for e in entries if e.q.labels is not None), None)
+    return Samples(ids, np.arange(count), count, label=labels)
+
+
+def _fam_samples(entries: list[_Entry], found: Found) -> Samples | None:
+    """The samples of the .fam file that the runs are named after, as ADMIXTURE names them."""
+    count = len(entries[0].q.values)
+    fams = [
+        source
+        for source in found.nearby.values()
+        if source.suffix == ".fam"
+        and all(entry.source.name.startswith(f"{source.stem}.") for entry in entries)
+    ]
+    if not fams:
+        return None
+    fam = max(fams, key=lambda source: (len(source.stem), source.path))
+    rows = [row.split()[:2] for row in numbered_lines(fam.text())[1]]
+    if len(rows) != count or min(map(len, rows)) < 2:
+        return None
+    family, ids = np.array(rows, object).T
+    return Samples(ids, np.arange(count), count, family=family)
+
+
+def _without_copies(entries: list[_Entry]) -> list[_Entry]:
+    """``x.indivq`` is no second run if ``x.Q`` holds the same numbers."""
+    plain = defaultdict(list)
+    for entry in entries:
+        if entry.source.suffix in P_SUFFIXES:
+            plain[entry.source.stem, entry.k].append(entry.q.values)
+    return [
+        entry
+        for entry in entries
+        if entry.source.suffix in P_SUFFIXES
+        or not any(
+            np.abs(entry.q.values - q).max() < 1e-3 for q in plain[entry.source.stem, entry.k]
+        )
+    ]
+
+
+def _short_names(entries: list[_Entry]) -> list[str]:
+    """Paths without the folder that they share."""
+    shared = posixpath.commonprefix([f"{entry.source.folder}/" for entry in entries])
+    return [entry.name.removeprefix(shared[: shared.rfind("/") + 1]) for entry in entries]
+
+
+def _run(entry: _Entry, name: str) -> Run:
+    log = entry.log or Log(entry.program, math.nan, math.nan, converged=True, k=None)
+    f = np.empty((0, entry.k), np.float32) if entry.p is None else entry.p
+    fit = AncestryFit(entry.q.values, f, converged=log.converged)
+    return Run(name, fit, log.loglik, program=entry.program, cv_error=log.cv_error)

@@ -1,0 +1,230 @@
+"""Do runs agree?"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ancplug.model.arrays import Array
+from ancplug.model.provenance import provenance
+from ancplug.report.align_modes import AMBIGUOUS, CHANGED, Mode, leader, modes_by_k
+from ancplug.report.content import Answer, Finding
+from ancplug.report.overview import counted
+
+CLOSE = 1e-3
+"""A mode rivals the best if its log-likelihood is within this share of the best's."""
+NAMED = 5
+_BASES = {"q": "ancestry proportions", "f": "allele frequencies", "both": "both Q and F"}
+
+
+def answer(result: xr.Dataset) -> Answer:
+    records, by_k = provenance(result), modes_by_k(result)
+    record, chosen = records["align"], records.get("check", {}).get("k")
+    judged = [chosen] if chosen in by_k else list(by_k)
+    findings = [found for k in judged for found in _findings(result, by_k[k])]
+    if record["other_variants"]:
+        findings.append(_other_variants(record["other_variants"]))
+
+    ks, name = result["align_k"].values, record["plugins"][0]["name"]
+    basis = f"by exact assignment on {_BASES[name]}" if name in _BASES else f"by the {name} plugin"
+    rule = f"modes in which every two runs have G′ of at least {record['similarity']:g}"
+    runs = f"{counted(len(ks), 'run')} at K = {_ranges(list(by_k))}"
+    h = dict(zip(by_k, result["align_ks_h"].values.tolist(), strict=True))
+    return Answer(
+        question="Do runs agree?",
+        headline=_headline(by_k, h, chosen),
+        findings=tuple(findings),
+        design=f"{runs}, with components matched {basis}, and grouped into {rule}.",
+        limit=(
+            "Runs that agree show that the search is repeatable on these data. They do not show "
+            "that K is right, that the model fits, or that other loci or samples would agree. "
+            "Runs from one seed or one deterministic start agree whatever the data."
+        ),
+        method=(
+            f"The components of {runs} were matched {basis}. Runs were compared by G′ (Jakobsson "
+            f"and Rosenberg 2007) and grouped by complete linkage into {rule}. Proportions were "
+            "averaged within modes only."
+        ),
+        values={
+            "by_k": [
+                {"k": k, "runs": _total(modes), "mode_sizes": [m.size for m in modes], "h": h[k]}
+                for k, modes in by_k.items()
+            ]
+        },
+    )
+
+
+def _total(modes: list[Mode]) -> int:
+    return sum(mode.size for mode in modes)
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    whole = len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
+    return f"{numbers[0]}–{numbers[-1]}" if whole else ", ".join(map(str, numbers))
+
+
+def _some(names: Sequence[Any]) -> str:
+    rest = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
+    return ", ".join(map(str, names[:NAMED])) + rest
+
+
+def _headline(by_k: dict[int, list[Mode]], h: dict[int, float], chosen: int | None) -> str:
+    replicated = [k for k, modes in by_k.items() if _total(modes) > 1]
+    if not replicated:
+        return "With one run at each K, agreement between runs cannot be judged."
+    sentences = []
+    if chosen in replicated:
+        modes = by_k[chosen]
+        sentences.append(
+            f"At K = {chosen}, {leader(modes).size} of {_total(modes)} runs reach the best "
+            f"solution (H′ = {h[chosen]:.3f})."
+        )
+    others = [k for k in replicated if k != chosen]
+    if agreed := [k for k in others if len(by_k[k]) == 1]:
+        lowest = math.floor(min(h[k] for k in agreed) * 1000) / 1000
+        sentences.append(f"Runs end in one mode at K = {_ranges(agreed)} (H′ ≥ {lowest:.3f}).")
+    shares = [
+        f"{leader(by_k[k]).size} of {_total(by_k[k])} at K = {k}" for k in others if k not in agreed
+    ]
+    if shares:
+        sentences.append(f"Runs end in several modes, and the leading one has {', '.join(shares)}.")
+    if lone := [k for k in by_k if k not in replicated and k > 1]:
+        sentences.append(f"There is one run at K = {_ranges(lone)}, so nothing to compare.")
+    return " ".join(sentences)
+
+
+def _findings(result: xr.Dataset, modes: list[Mode]) -> Iterator[Finding]:
+    leading = leader(modes)
+    at_k = result["align_k"].values == leading.k
+    rivals = _rivals(modes, ranked=_is_ranked(result, at_k))
+    if rivals:
+        yield _competing(result, modes, rivals)
+    yield from _loose(result, leading)
+    # A run that is stuck far below the best need not match it clearly.
+    matter = np.isin(result["align_mode"].values, [mode.number for mode in (leading, *rivals)])
+    yield from _ambiguous(result, leading.k, at_k & matter)
+    if stopped := result["align_run"].values[at_k & ~result["align_converged"].values].tolist():
+        yield Finding(
+            "unconverged_runs",
+            f"At K = {leading.k}, {len(stopped)} of {at_k.sum()} runs stopped before they "
+            f"converged: {_some(stopped)}.",
+            "Rerun them with more iterations. Until then their modes may not be true optima.",
+            tuple(stopped),
+            {"k": leading.k, "runs": len(stopped)},
+        )
+
+
+def _is_ranked(result: xr.Dataset, at_k: Array) -> bool:
+    known = not np.isnan(result["align_loglik"].values[at_k]).any()
+    return known and len(set(result["align_program"].values[at_k])) == 1
+
+
+def _rivals(modes: list[Mode], ranked: bool) -> list[Mode]:
+    """The other modes, unless most runs reach the best one and these are clearly worse."""
+    leading = leader(modes)
+    others = [mode for mode in modes if not mode.leads]
+    if not ranked:
+        return others
+    others.sort(key=lambda mode: -mode.loglik)
+    if 2 * leading.size <= _total(modes):
+        return others
+    return [m for m in others if leading.loglik - m.loglik <= CLOSE * abs(leading.loglik)]
+
+
+def _who(result: xr.Dataset, change: Array) -> tuple[list[str], str]:
+    """The samples that change, the most changed first, and words for them."""
+    rows = np.argsort(-change, kind="stable")[: max(1, np.count_nonzero(change > CHANGED))]
+    ids = result["sample_id"].values[rows].tolist()
+    words = f"{counted(len(ids), 'sample')} ({_some(ids)})"
+    if "sample_label" in result:
+        groups, sizes = np.unique(result["sample_label"].values[rows], return_counts=True)
+        if named := [group for group in groups[np.argsort(-sizes, kind="stable")] if group]:
+            words += f" from {_some(named)}"
+    return ids, words
+
+
+def _competing(result: xr.Dataset, modes: list[Mode], rivals: list[Mode]) -> Finding:
+    leading, rival, total = leader(modes), rivals[0], _total(modes)
+    moved, components = rival.moved(leading), rival.changed_components(leading).tolist()
+    ids, who = _who(result, moved)
+    low, high = _wilson(leading.size, total)
+    gap = leading.loglik - rival.loglik
+    ranked = _is_ranked(result, result["align_k"].values == leading.k)
+    worse = f", log-likelihood {gap:,.{1 if gap >= 1 else 4}f} lower" if ranked else ""
+    return Finding(
+        "competing_optima",
+        f"At K = {leading.k}, the runs end in {len(modes)} modes. The "
+        f"{'best' if ranked else 'largest'}, mode {leading.number}, has {leading.size} of {total} "
+        f"runs (95% interval {low:.0%} to {high:.0%}). Mode {rival.number} "
+        f"({counted(rival.size, 'run')}{worse}) differs in components "
+        f"{', '.join(map(str, components))}, moving up to {moved.max():.0%} of the ancestry of "
+        f"{who}.",
+        "Show each mode, and interpret only what they share. "
+        + (
+            "More runs may find a better one; a smaller K may have a single one."
+            if ranked
+            else "With each run's log beside its Q file, the modes are ranked by likelihood."
+        ),
+        tuple(ids),
+        {
+            "k": leading.k,
+            "mode_sizes": [mode.size for mode in modes],
+            "leading_mode": leading.number,
+            "rival_mode": rival.number,
+            "loglik_gap": gap if ranked else math.nan,
+            "components": components,
+        },
+    )
+
+
+def _wilson(hits: int, total: int) -> tuple[float, float]:
+    z2 = 1.96**2
+    centre, half = hits + z2 / 2, math.sqrt(z2 * (hits * (total - hits) / total + z2 / 4))
+    return (centre - half) / (total + z2), (centre + half) / (total + z2)
+
+
+def _loose(result: xr.Dataset, mode: Mode) -> Iterator[Finding]:
+    low, high = (result[f"align_mode_q_{end}"].values[mode.index] for end in ("min", "max"))
+    spread = (high - low)[:, : mode.k].max(1)
+    if spread.max() > CHANGED:
+        ids, who = _who(result, spread)
+        yield Finding(
+            "loose_mode",
+            f"At K = {mode.k}, the {mode.size} runs of mode {mode.number} are alike overall, but "
+            f"a proportion ranges over more than {CHANGED}, up to {spread.max():.2f}, in {who}.",
+            "Give these samples' ranges with their means. Longer runs may narrow them, and a "
+            "higher similarity splits the mode.",
+            tuple(ids),
+            {"k": mode.k, "mode": mode.number, "largest_range": float(spread.max())},
+        )
+
+
+def _ambiguous(result: xr.Dataset, k: int, considered: Array) -> Iterator[Finding]:
+    margin = result["align_margin"].values
+    runs = np.flatnonzero(considered & (margin < AMBIGUOUS))
+    if len(runs):
+        runs = runs[np.argsort(margin[runs], kind="stable")]
+        names = result["align_run"].values[runs].tolist()
+        a, b = (result["align_margin_pair"].values[runs[0]] + 1).tolist()
+        yield Finding(
+            "ambiguous_match",
+            f"At K = {k}, the components of {counted(len(names), 'run')} have no clear match. In "
+            f"{names[0]}, swapping {a} and {b} matches almost as well (margin "
+            f"{margin[runs[0]]:.2f}, where 1 is clear and 0 is a tie).",
+            "Do not read those colours as the same ancestry in every run; modes.tsv names each "
+            "run's pair. Aligning on both Q and F may settle it.",
+            tuple(names),
+            {"k": k, "components": [a, b], "margin": float(margin[runs[0]])},
+        )
+
+
+def _other_variants(names: list[str]) -> Finding:
+    return Finding(
+        "different_variants",
+        f"The frequencies of {counted(len(names), 'run')} ({_some(names)}) are not for the same "
+        "variants and alleles as those of the other runs at that K, so only their Q was compared.",
+        "Check that the runs were fitted to the same genotypes, with the same filters.",
+        tuple(names),
+    )
