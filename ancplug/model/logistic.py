@@ -31,6 +31,18 @@ class SharedColumns:
         gram: Array = (weights @ products)[:, position]
         return gram
 
+    def at(self, start: Array) -> tuple[Array, Array]:
+        """The probabilities and information at these coefficients, worked out once a scan."""
+        key = start.tobytes()
+        if key not in self._starts:
+            probability = expit(start[None] @ self.values).astype(self.values.dtype)
+            self._starts[key] = read_only(probability), self.gram(variance(probability))
+        return self._starts[key]
+
+    @cached_property
+    def _starts(self) -> dict[bytes, tuple[Array, Array]]:
+        return {}
+
     @cached_property
     def distinct_rows(self) -> int:
         """How many covariate patterns there are."""
@@ -110,14 +122,17 @@ class LogisticBatch:
 
     def residual(self, probability: Array) -> Array:
         residual: Array = self.outcome - probability
-        if self.included is not None:
-            residual *= self.included
-        return residual
+        return residual if self.included is None else residual * self.included
 
     def cross(self, values: Array) -> Array:
-        """``Xᵀv``, as models × terms, for models × samples of values."""
-        sums = (values @ self.shared.values.T, np.vecdot(self.own, values[:, None]))
-        return np.concatenate(sums, axis=1, dtype=np.float64)
+        """``Xᵀv``, as models × terms. One row of values may serve all models."""
+        shared = self.shared.values
+        sums = np.empty((len(self), self.n_terms))
+        # BLAS multiplies a few rows at a time without first copying them, which is twice as fast.
+        tiles = [values[row : row + 16] @ shared.T for row in range(0, len(values), 16)]
+        sums[:, : len(shared)] = np.concatenate(tiles)
+        sums[:, len(shared) :] = np.vecdot(self.own, values[:, None])
+        return sums
 
     def information(self, weight: Array, shared_block: Array | None = None) -> Array:
         """``XᵀWX`` for each model. Its costly shared block may be given."""
@@ -164,6 +179,16 @@ class FittedBatch:
     def gradient(self) -> Array:
         return read_only(self.batch.cross(self.residual))
 
+    @cached_property
+    def step(self) -> Array:
+        """The Newton step that is left to take."""
+        return read_only(np.vecdot(self.fit.covariance, self.gradient[:, None]))
+
+    def take(self, models: Array) -> "FittedBatch":
+        fit = LogisticFit(**{name: value[models] for name, value in vars(self.fit).items()})
+        heterozygous = None if self.heterozygous is None else self.heterozygous[models]
+        return FittedBatch(self.batch.take(models), fit, heterozygous)
+
 
 @dataclass(frozen=True, eq=False)
 class LogisticModel:
@@ -181,6 +206,17 @@ class LogisticModel:
     """The model as a batch of one, on orthogonal columns that span the design."""
     fitter: Callable[..., Any]
     """The chosen ``fit_logistic`` plugin: ``fitter(batch=...)`` returns a ``LogisticFit``."""
+
+
+def expit(log_odds: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(-log_odds)))
+
+
+def logit(probability: Array | float) -> Array:
+    """Log odds, kept finite at probabilities of 0 and 1."""
+    probability = np.clip(probability, 1e-300, 1 - 1e-16)
+    return np.asarray(np.log(probability) - np.log1p(-probability))
 
 
 def variance(probability: Array) -> Array:

@@ -1,0 +1,58 @@
+"""Checks that mean something only for predictions that were not fitted to these outcomes."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ancplug.builtin.calibrate.reference import Test, Tester, added_term_test, on
+from ancplug.hookspecs import hookimpl
+from ancplug.model.arrays import Array
+from ancplug.model.diagnostic import Diagnostic
+from ancplug.model.logistic import FittedBatch, LogisticModel
+from ancplug.numerics.logistic_bootstrap import as_fitted
+from ancplug.numerics.logistic_groups import count_groups
+from ancplug.numerics.logistic_recalibration import recalibrate, wald_statistics
+
+FEW_OUTCOMES = 25
+
+
+@dataclass(frozen=True)
+class Recalibration(Tester):
+    """Calibration-in-the-large, the calibration slope and Spiegelhalter's test."""
+
+    @hookimpl
+    def ancplug_calibrate(
+        self, outcome: Array, probability: Array, model: LogisticModel | None, seed: int | None
+    ) -> Diagnostic:
+        title = "Recalibration"
+        if model is not None:
+            why = "In the fitted sample the slope is 1 and the intercept 0 by construction."
+            return Diagnostic(title, description=why)
+        estimates = recalibrate(outcome[None], probability[None])
+        sparse = min(probability.sum(), (1 - probability).sum()) < FEW_OUTCOMES
+        tests = [
+            Test(term, wald_statistics(estimates)[0, column], 1, sparse, partial(_repeat, column))
+            for column, term in enumerate(("in the large", "slope"))
+        ]
+        fitted = as_fitted(outcome, probability, None)
+        spiegelhalter = added_term_test("Spiegelhalter", fitted, 1 - 2 * probability[None])
+        tests.append(replace(spiegelhalter, extra={}))
+        sizes = {name: values[0] for name, values in estimates.items()}
+        values = on((), sizes | {"concordance": _concordance(outcome, probability)})
+        values |= self.test_values(tests, probability, None, seed)
+        return Diagnostic(title, values, self.__doc__ or "")
+
+
+def _repeat(column: int, replicates: FittedBatch) -> Array:
+    estimates = recalibrate(replicates.batch.outcome, replicates.fit.probability)
+    return wald_statistics(estimates)[:, column]
+
+
+def _concordance(outcome: Array, probability: Array) -> float:
+    """The chance that a case's probability is above a control's, with ties counted as half."""
+    level = np.unique(probability.round(12), return_inverse=True)[1]
+    counts = count_groups(level, outcome, probability)
+    cases, controls = counts.observed, counts.n - counts.observed
+    pairs = cases.sum() * controls.sum()
+    return float(cases @ (controls.cumsum() - controls / 2) / pairs) if pairs else np.nan
