@@ -17,7 +17,6 @@ from ancplug.model.naming import named_samples, named_variants
 
 FAM_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "PHENO")
 BIM_COLUMNS = ("CHROM", "ID", "CM", "POS", "ALT", "REF")
-_FEW_VALUES = ("CHROM", "ALT", "REF")
 _NUMBERS = ("CM", "POS")
 
 
@@ -76,11 +75,7 @@ def _read_columns(
             sep=r"\s+",
             header=None,
             skiprows=skipped,
-            dtype={
-                index: "category" if name in _FEW_VALUES else object
-                for index, name in enumerate(names)
-                if name not in _NUMBERS
-            },
+            dtype={index: object for index, name in enumerate(names) if name not in _NUMBERS},
             na_filter=False,
             quoting=csv.QUOTE_NONE,
             low_memory=False,

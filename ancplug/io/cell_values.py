@@ -1,0 +1,19 @@
+"""What the text in a table's cell can mean."""
+
+import re
+
+_MISSING = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", ".", "-", "?", "missing"))
+_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def is_number(cell: str) -> bool:
+    """With a decimal point or a decimal comma."""
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def as_number(cell: str) -> float:
+    return float(cell.replace(",", ".").replace("−", "-"))

@@ -1,0 +1,57 @@
+"""Population labels from a sample table."""
+
+import numpy as np
+
+from ancplug.errors import InputError
+from ancplug.io.cell_values import is_missing, is_number
+from ancplug.io.plink import FAM_COLUMNS
+from ancplug.io.sample_table import SampleTable, read_sample_table
+from ancplug.io.table_layout import LABEL_NAMES, plain_name
+from ancplug.model.arrays import Array
+from ancplug.model.genotypes import Samples
+
+# "NA" is kept, since it can be North America.
+_NO_LABEL = ("-", ".", "#N/A")
+
+
+def read_labels(
+    source: object, samples: Samples | int, column: str | int | None = None
+) -> tuple[Array, tuple[str, ...]]:
+    """One label a sample, ``""`` for none, and notes on the reading.
+
+    Give a count for ``samples`` if they have no IDs, as in Q files; rows are then taken in order.
+    """
+    if isinstance(samples, Samples):
+        table = read_sample_table(source, samples, "labels")
+    else:
+        table = read_sample_table(source, Samples.numbered(samples), "labels", ids="ignored")
+    chosen = _label_column(table) if column is None else table.find(column)
+    labels = table.text(chosen)
+    labels[np.isin(labels, _NO_LABEL)] = ""
+    note = f"Labels, from {table.title(chosen)}: {len(set(labels) - {''}):,} groups"
+    if unlabelled := int((labels == "").sum()):
+        note += f", and {unlabelled:,} with no label, who stay in the analysis"
+    return labels, (*table.notes, f"{note}.")
+
+
+def _label_column(table: SampleTable) -> int:
+    columns, names = table.value_columns, [plain_name(name) for name in table.header]
+    for name in LABEL_NAMES:
+        if name in names:
+            return names.index(name)
+    if tuple(table.header) == FAM_COLUMNS or (not columns and len(names) > 1):
+        return names.index("fid") if "fid" in names else 0
+    if len(names) == 1:
+        return 0
+    words = [
+        column
+        for column in columns
+        if not all(is_number(cell) or is_missing(cell) for cell in table.body.cells[:, column])
+    ]
+    for candidates in (columns, words):
+        if len(candidates) == 1:
+            return candidates[0]
+    raise InputError(
+        f"{table.name} has several columns that could be the labels: {table.listing(columns)}. "
+        "Choose one with --label-column (label_column= in read_genotypes)."
+    )

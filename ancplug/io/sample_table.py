@@ -1,0 +1,270 @@
+"""The one reader of labels, phenotypes, covariates and sample lists.
+
+``io.labels``, ``io.phenotypes`` and ``io.id_lists`` give the columns their meaning.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancplug.errors import InputError
+from ancplug.io import table_layout as layout
+from ancplug.io.cell_values import is_number
+from ancplug.io.delimited import SPACES, WHOLE_LINES, Grid, read_text, separators, split
+from ancplug.io.sample_join import Join, best_join
+from ancplug.model.arrays import Array
+from ancplug.model.genotypes import Samples
+from ancplug.model.naming import as_text, examples
+
+
+@dataclass(frozen=True, eq=False)
+class SampleTable:
+    """A table whose rows have been matched to samples. Every cell is text."""
+
+    name: str
+    """The file or the option, for messages."""
+    header: Sequence[str]
+    body: Grid
+    join: Join
+    notes: tuple[str, ...] = ()
+
+    @property
+    def matched(self) -> Array:
+        matched: Array = self.join.row >= 0
+        return matched
+
+    @property
+    def value_columns(self) -> list[int]:
+        """The columns that are not IDs, row numbers or empty."""
+        ids = [self.body.cells[:, column] for column in self.join.columns]
+        return [
+            column
+            for column, (name, cells) in enumerate(zip(self.header, self.body.cells.T, strict=False))
+            if layout.plain_name(name) not in ("fid", "iid", "sid")
+            and (name or not any(self.header))
+            and (name or (cells != "").any())
+            and not any((cells == each).all() for each in ids)
+            # With no header, the column before the IIDs is PLINK's FID.
+            and (name or column or self.join.columns != (1,) or len(self.header) == 2)
+        ]
+
+    def title(self, column: int) -> str:
+        return self.header[column] or f"column {column + 1}"
+
+    def listing(self, columns: Sequence[int]) -> str:
+        return examples((self.header[column] or column + 1 for column in columns), 30)
+
+    def find(self, wanted: str | int) -> int:
+        """A column by its name, in any letter case, or by its number from 1."""
+        text = str(wanted).strip()
+        for form in (str, str.casefold, layout.plain_name):
+            found = [c for c, name in enumerate(self.header) if name and form(name) == form(text)]
+            if len(found) > 1:
+                raise InputError(f"{self.name} has {len(found)} columns {text!r}. Rename one.")
+            if found:
+                return found[0]
+        if text.isdecimal() and 1 <= int(text) <= len(self.header):
+            return int(text) - 1
+        known = f"Its columns are {self.listing(range(len(self.header)))}."
+        if not any(self.header):
+            known = f"It has no header, so give a number from 1 to {len(self.header)}."
+        raise InputError(f"{self.name} has no column {text!r}. {known}")
+
+    def text(self, column: int) -> Array:
+        """A column in sample order, with ``""`` for samples that have no row."""
+        cells, first = self.body.cells[:, column], self.join.first_row
+        for row in np.flatnonzero((cells != cells[first]) & np.isin(first, self.join.row))[:1]:
+            sample = " ".join(self.body.cells[row, list(self.join.columns)])
+            raise InputError(
+                f"{self.name}, lines {self.body.lines[first[row]]} and {self.body.lines[row]}: "
+                f"sample {sample!r} has both {cells[first[row]]!r} and {cells[row]!r} in "
+                f"{self.title(column)}. Keep one row a sample."
+            )
+        values: Array = np.append(cells, np.array([""], object))[self.join.row]
+        for sample in (i for i, value in enumerate(values) if "\n" in value):
+            raise InputError(f"{self.place(sample, column)}: a quotation mark is not closed.")
+        return values
+
+    def place(self, sample: int, column: int) -> str:
+        return f"{self.name}, line {self.body.lines[self.join.row[sample]]}, {self.title(column)}"
+
+
+def read_sample_table(
+    source: object, samples: Samples, what: str, *, ids: str = "optional"
+) -> SampleTable:
+    """Match a file, a DataFrame, a Series, a mapping by ID or an array to the samples.
+
+    ``what`` names the source in messages if it is not a file. ``ids`` is ``"optional"`` for a
+    table of values, ``"only"`` for a list of samples, and ``"ignored"`` if the samples have none.
+    """
+    if isinstance(source, str | os.PathLike):
+        name, text = os.fspath(source), read_text(Path(source))
+        table = None if ids == "ignored" else _best_reading(text, name, samples, ids)
+        if table is not None:
+            return table
+        grid = _plain_reading(text, name)
+        header = layout.named_header(grid)
+        if header is None:
+            header = layout.unnamed_header(grid, 1)
+        names, body = layout.column_names(grid, header), _below(grid, header)
+        if header == 0 and len(grid.cells) == samples.source_count and _is_value(names, body):
+            names, body = [""] * len(names), grid
+    else:
+        name, (names, body, may_hold_ids) = what, _from_object(source, what)
+        if not may_hold_ids and ids != "only":
+            return _by_row(name, names, body, samples)
+        if ids != "ignored" and (len(names) > 1 or ids == "only"):
+            if join := best_join(body.cells, names, samples, name):
+                return _with_match_notes(SampleTable(name, names, body, join), samples)
+    own_ids = id_like_columns(names, body) or [0] * (ids == "only")
+    if own_ids and ids != "ignored":
+        raise InputError(
+            f"{name}: no ID matches a sample. It has {examples(body.cells[:, own_ids[-1]])}; the "
+            f"genotypes have {examples(samples.id)}. IDs are compared as text, so spell them alike."
+        )
+    layout.check_widths(body, len(names), name)
+    return _by_row(name, names, body, samples, tuple(own_ids))
+
+
+def id_like_columns(names: Sequence[str], body: Grid) -> list[int]:
+    """Columns named as IDs, or else the first of distinct names or whole numbers."""
+    if named := [c for c, name in enumerate(names) if layout.plain_name(name) == "iid"]:
+        return named
+    if named := [column for column, name in enumerate(names) if layout.names_ids(name)]:
+        return named
+    return [
+        column
+        for column, cells in enumerate(body.cells.T[: len(names)])
+        if len(set(cells)) > max(2, 0.9 * len(cells))
+        and not any(is_number(cell) and not cell.isdecimal() for cell in cells)
+    ][:1]
+
+
+def _best_reading(text: str, name: str, samples: Samples, ids: str) -> SampleTable | None:
+    """The separator is the one under which most samples are found."""
+    best, failure = None, None
+    for separator in separators(text) + [WHOLE_LINES] * (ids == "only"):
+        try:
+            table = _joined(split(text, separator, name), name, samples)
+        except InputError as error:
+            failure = failure or error
+            continue
+        if table is None or (len(table.header) == 1 and ids != "only"):
+            continue
+        if best is None or table.join.count > best.join.count:
+            best = table
+        if best.matched.all():
+            break
+    if best is None:
+        if failure:
+            raise failure
+        return None
+    if ids != "only":
+        layout.check_widths(best.body.rows(best.join.row[best.matched]), len(best.header), name)
+    return _with_match_notes(best, samples)
+
+
+def _joined(grid: Grid, name: str, samples: Samples) -> SampleTable | None:
+    if not len(grid.cells):
+        return None
+    header = layout.named_header(grid)
+    if header is not None and not set(grid.cells[header]).isdisjoint(samples.id):
+        header = None
+    table = _joined_below(grid, header, name, samples)
+    if table is not None and header is None:
+        header = layout.unnamed_header(grid, int(table.join.row[table.matched].min()))
+        if header is not None:
+            return _joined_below(grid, header, name, samples)
+    return table
+
+
+def _joined_below(
+    grid: Grid, header: int | None, name: str, samples: Samples
+) -> SampleTable | None:
+    names, body = layout.column_names(grid, header), _below(grid, header)
+    join = best_join(body.cells, names, samples, name)
+    return None if join is None else SampleTable(name, names, body, join)
+
+
+def _below(grid: Grid, header: int | None) -> Grid:
+    return grid if header is None else grid.rows(slice(header + 1, None))
+
+
+def _plain_reading(text: str, name: str) -> Grid:
+    """With no IDs to go by, the first separator that splits nearly every line alike."""
+    for separator in separators(text):
+        with suppress(InputError):
+            grid = split(text, separator, name)
+            width = int(np.median(grid.widths)) if len(grid.widths) else 0
+            if width < 2 or (grid.widths != width).sum() > 3 + len(grid.widths) // 20:
+                continue
+            # Labels such as "North America" are not two columns.
+            words = separator == SPACES and not any(map(is_number, grid.cells[-1]))
+            if not words or id_like_columns([""] * width, grid) or layout.named_header(grid) == 0:
+                return grid
+    return split(text, WHOLE_LINES, name)
+
+
+def _is_value(names: Sequence[str], body: Grid) -> bool:
+    """Whether a supposed header is only the label of a population of one."""
+    heading = layout.names_ids(names[0]) or layout.plain_name(names[0]) in layout.LABEL_NAMES
+    return len(names) == 1 and not heading and not any(map(is_number, body.cells[:, 0]))
+
+
+def _from_object(source: Any, what: str) -> tuple[list[str], Grid, bool]:
+    if isinstance(source, Mapping):
+        source = pd.Series(list(source.values()), pd.Index(list(source), dtype=object), object)
+    if isinstance(source, pd.Series):
+        source = source.to_frame(what if source.name is None else source.name)
+    may_hold_ids = isinstance(source, pd.DataFrame)
+    if may_hold_ids:
+        names = [str(name) for name in source.columns]
+        numbered = source.index.equals(pd.RangeIndex(len(source))) and source.index.name is None
+        if not (numbered and source.index.dtype != object) and not any(map(layout.names_ids, names)):
+            names = [*("FID", "IID")[-source.index.nlevels :], *names]
+            source = source.reset_index(allow_duplicates=True)
+        may_hold_ids = len(names) > 1 or layout.names_ids(names[0])
+    values = np.asarray(source.astype(object) if isinstance(source, pd.DataFrame) else source)
+    if values.ndim not in (1, 2) or not values.size:
+        raise InputError(
+            f"Cannot read the {what} from this {type(source).__name__}. Give a path, a DataFrame, "
+            "a mapping by sample ID or one value a sample."
+        )
+    values = values.reshape(len(values), -1).astype(object)
+    if not isinstance(source, pd.DataFrame):
+        names = [what] if values.shape[1] == 1 else [""] * values.shape[1]
+    whole = np.frompyfunc(lambda v: int(v) if isinstance(v, float) and v.is_integer() else v, 1, 1)
+    cells = as_text(np.where(pd.isna(values), "", whole(values)))
+    rows = np.arange(1, len(cells) + 1)
+    return names, Grid(cells, np.full(len(cells), len(names)), rows, ","), may_hold_ids
+
+
+def _by_row(
+    name: str, names: Sequence[str], body: Grid, samples: Samples, ids: tuple[int, ...] = ()
+) -> SampleTable:
+    count = len(body.cells)
+    if count not in (samples.source_count, len(samples.id)):
+        raise InputError(
+            f"{name} has {count:,} rows and no IDs to join on, but there are "
+            f"{samples.source_count:,} samples. Give one row a sample, in the same order."
+        )
+    row = samples.source_index if count == samples.source_count else np.arange(count)
+    note = f"{name}: its {count:,} rows were taken in the samples' order, with no IDs to join on."
+    return SampleTable(name, names, body, Join(ids, "row", row, np.arange(count), 0), (note,))
+
+
+def _with_match_notes(table: SampleTable, samples: Samples) -> SampleTable:
+    join, total = table.join, len(samples.id)
+    note = f"{table.name}: {join.count:,} of {total:,} samples matched on {join.on}."
+    if join.count < total:
+        note += f" Samples with no row: {examples(samples.id[~table.matched])}."
+        spare = table.body.cells[~np.isin(join.first_row, join.row)][:, list(join.columns)]
+        if len(spare):
+            note += f" Rows with no sample: {examples(map(' '.join, spare))}."
+    return replace(table, notes=(note,))
