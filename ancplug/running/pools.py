@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
+from weakref import WeakSet
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -18,6 +19,7 @@ from ancplug.errors import WorkerError
 from ancplug.model.arrays import Array, Rows, row_slices
 from ancplug.model.genotypes import Genotypes
 from ancplug.running.scratch import ScratchFile
+from ancplug.running.signals import sheltering_children
 
 TaskFunction: TypeAlias = Callable[[Genotypes, Any, Any, int], Mapping[str, Any]]
 """``function(genotypes, shared, task, threads)`` returns named arrays of numbers or text."""
@@ -28,6 +30,13 @@ def run_task(
 ) -> dict[str, Array]:
     answer = function(genotypes, shared, task, threads)
     return {name: np.asarray(value) for name, value in answer.items()}
+
+
+def available_cores() -> int:
+    """The cores that this process may use, within any container's or scheduler's limit."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 class Pool(Protocol):
@@ -41,6 +50,9 @@ class Pool(Protocol):
     ) -> Any:
         """Start a task on shared handles, and return its future."""
 
+    def wait(self, futures: list[Any]) -> set[Any]:
+        """Those of the futures that have ended, once there is one."""
+
     def result(self, future: Any) -> dict[str, Array]: ...
 
     def close(self) -> None: ...
@@ -53,6 +65,7 @@ class ProcessPool:
         import loky
 
         self.size = size
+        self._files: WeakSet[ScratchFile] = WeakSet()
         limits = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
         self._executor = loky.ProcessPoolExecutor(
             size,
@@ -64,7 +77,7 @@ class ProcessPool:
     def share(self, value: object) -> ScratchFile:
         from loky.backend.reduction import dump
 
-        file = ScratchFile()
+        self._files.add(file := ScratchFile())
         with file.path.open("wb") as stream:
             dump(value, stream)
         return file
@@ -72,9 +85,17 @@ class ProcessPool:
     def submit(
         self, function: TaskFunction, genotypes: object, shared: object, task: object
     ) -> Any:
-        return self._watch(
-            self._executor.submit, _run_in_process, function, genotypes, shared, task
-        )
+        return self.start(_run_in_process, function, genotypes, shared, task)
+
+    def start(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Call any function in a worker, and return its future."""
+        with sheltering_children():
+            return self._watch(self._executor.submit, function, *arguments)
+
+    def wait(self, futures: list[Any]) -> set[Any]:
+        from concurrent.futures import FIRST_COMPLETED, wait
+
+        return wait(futures, return_when=FIRST_COMPLETED).done
 
     def result(self, future: Any) -> dict[str, Array]:
         arrays: dict[str, Array] = self._watch(future.result)
@@ -82,6 +103,8 @@ class ProcessPool:
 
     def close(self) -> None:
         self._executor.shutdown(kill_workers=True)
+        for file in self._files:  # A traceback can keep these alive long after the run.
+            file.remove()
 
     @staticmethod
     def _watch(action: Callable[..., Any], *arguments: object) -> Any:
@@ -137,6 +160,12 @@ class ClusterPool:
     ) -> Any:
         sealed = _Sealed((function, task))
         return self._client.submit(_run_on_cluster, sealed, genotypes, shared, pure=False)
+
+    def wait(self, futures: list[Any]) -> set[Any]:
+        from distributed import wait
+
+        with self._client.as_current():
+            return set(wait(futures, return_when="FIRST_COMPLETED").done)
 
     def result(self, future: Any) -> dict[str, Array]:
         from distributed import KilledWorker

@@ -1,6 +1,7 @@
 """Finished tasks kept on disk, so that a broken run carries on where it stopped."""
 
 import hashlib
+import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,11 @@ class SavedWork:
         import joblib
 
         return str(joblib.hash(value, hash_name="sha1"))
+
+    @staticmethod
+    def has(path: Path) -> bool:
+        """A file that a power cut left short counts as not done."""
+        return zipfile.is_zipfile(path)
 
     @staticmethod
     def load(path: Path) -> dict[str, Array]:

@@ -37,7 +37,7 @@ class ScratchFile:
         os.close(handle)
         self.path = Path(name)
         resource_tracker.register(name, "file")
-        weakref.finalize(self, _remove, self.path)
+        self.remove = weakref.finalize(self, _remove, self.path)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"path": self.path}

@@ -1,6 +1,7 @@
 """Control over Ctrl-C and SIGTERM."""
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,3 +31,20 @@ def uninterrupted() -> Iterator[None]:
     finally:
         if held:
             signal.raise_signal(held[0])
+
+
+@contextmanager
+def sheltering_children() -> Iterator[None]:
+    """Processes started here never see Ctrl-C, even while they start. Their parent answers it."""
+    with uninterrupted():
+        if sys.platform == "win32":
+            yield
+            return
+        from multiprocessing import resource_tracker
+
+        resource_tracker.ensure_running()  # Were it started later, it would lift the block.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -1,7 +1,9 @@
 """Runs independent tasks on one set of genotypes, in order and with the same result anywhere."""
 
+import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,14 @@ from typing import Any
 from ancplug.errors import InputError
 from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Genotypes
-from ancplug.running.pools import ClusterPool, Pool, ProcessPool, TaskFunction, run_task
+from ancplug.running.pools import (
+    ClusterPool,
+    Pool,
+    ProcessPool,
+    TaskFunction,
+    available_cores,
+    run_task,
+)
 from ancplug.running.saved_work import SavedWork, fingerprint
 
 # Below this many genotypes × tasks, starting worker processes costs more than it saves.
@@ -37,9 +46,7 @@ class Workers:
 
     @cached_property
     def jobs(self) -> int:
-        from loky import cpu_count
-
-        return self._jobs or int(cpu_count())
+        return self._jobs or available_cores()
 
     def map(
         self,
@@ -60,16 +67,24 @@ class Workers:
         if save and self._checkpoint and tasks:
             digest = SavedWork.digest(shared)
             paths = [self._saved.path(function, digest, task) for task in tasks]
-        done = [path is not None and path.exists() for path in paths]
-        todo = [task for task, finished in zip(tasks, done, strict=True) if not finished]
+        saved = {n: path for n, path in enumerate(paths) if path and SavedWork.has(path)}
+        todo = {number: task for number, task in enumerate(tasks) if number not in saved}
         if work is None:
             work = len(todo) * self._genotypes.n_variants * self._genotypes.n_samples
-        results = self._run(function, todo, shared, work)
-        for path, finished in self._with_bar(list(zip(paths, done, strict=True)), label):
-            arrays = SavedWork.load(path) if path and finished else next(results)
-            if path and not finished:
-                SavedWork.save(path, arrays)
-            yield arrays
+        early: dict[int, dict[str, Array]] = {}
+        with (
+            closing(self._run(function, todo, shared, work)) as finishing,
+            self._bar(label, len(tasks), len(saved)) as advance,
+        ):
+            for number in range(len(tasks)):
+                # A task is saved when it ends, not when its turn comes.
+                while number in todo and number not in early:
+                    finished, arrays = next(finishing)
+                    if path := paths[finished]:
+                        SavedWork.save(path, arrays)
+                    early[finished] = arrays
+                    advance()
+                yield early.pop(number) if number in todo else SavedWork.load(saved[number])
 
     def close(self) -> None:
         if self._pool is not None:
@@ -81,30 +96,39 @@ class Workers:
         assert self._checkpoint is not None
         return SavedWork(self._checkpoint, fingerprint(self._genotypes))
 
-    def _with_bar(self, items: list[Any], label: str) -> Iterator[Any]:
-        if not self._progress:
-            return iter(items)
+    @contextmanager
+    def _bar(self, label: str, total: int, done: int) -> Iterator[Callable[[], object]]:
+        notebook = "ipykernel" in sys.modules
+        if not (self._progress and (notebook or (sys.stderr and sys.stderr.isatty()))):
+            yield lambda: None
+            return
         from tqdm import tqdm
 
-        return iter(tqdm(items, desc=label, disable=None, leave=False))
+        with tqdm(desc=label, total=total, initial=done, leave=False) as bar:
+            yield bar.update
 
     def _run(
-        self, function: TaskFunction, tasks: list[Any], shared: object, work: float
-    ) -> Iterator[dict[str, Array]]:
+        self, function: TaskFunction, tasks: dict[int, Any], shared: object, work: float
+    ) -> Generator[tuple[int, dict[str, Array]], None, None]:
+        """Yield each task's number and result as it ends."""
         too_small = self._jobs is None and self._pool is None and work < SMALL_WORK
         if not self._on_cluster and (len(tasks) == 1 or too_small or self.jobs == 1):
             threads = 1 if too_small else self.jobs
-            yield from (run_task(function, self._genotypes, shared, t, threads) for t in tasks)
+            for number, task in tasks.items():
+                yield number, run_task(function, self._genotypes, shared, task, threads)
             return
         pool = self._pool = self._pool or ProcessPool(self.jobs)
         if self._genotypes_handle is None:
             self._genotypes_handle = pool.share(self._genotypes)
         handle = pool.share(shared)
-        # A bounded window, so that results are not all in memory at once.
-        running: deque[object] = deque()
-        for task in tasks:
-            running.append(pool.submit(function, self._genotypes_handle, handle, task))
-            if len(running) >= TASKS_AHEAD * pool.size:
-                yield pool.result(running.popleft())
-        while running:
-            yield pool.result(running.popleft())
+        waiting = deque(tasks)
+        running: dict[Any, int] = {}
+        while waiting or running:
+            # Stay near the oldest task, so that results waiting on it do not fill the memory.
+            oldest = min(running.values()) if running else waiting[0]
+            while waiting and waiting[0] < oldest + TASKS_AHEAD * pool.size:
+                number = waiting.popleft()
+                future = pool.submit(function, self._genotypes_handle, handle, tasks[number])
+                running[future] = number
+            for future in sorted(pool.wait(list(running)), key=running.__getitem__):
+                yield running.pop(future), pool.result(future)
