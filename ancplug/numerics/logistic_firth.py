@@ -22,12 +22,10 @@ class FirthFit:
     converged: bool
 
 
-def firth(
-    columns: Array, outcome: Array, start: Array | None = None, *, hold_last: bool = False
-) -> FirthFit:
-    """Fit on orthogonal columns, with the last coefficient kept at its start if asked."""
+def firth(columns: Array, outcome: Array, start: Array | None = None, *, held: int = 0) -> FirthFit:
+    """Fit on orthogonal columns, with the last ``held`` coefficients kept at their start."""
     coefficients = np.zeros(columns.shape[1]) if start is None else start
-    free = columns[:, : columns.shape[1] - hold_last]
+    free = columns[:, : columns.shape[1] - held]
     value, probability, covariance = _evaluate(columns, outcome, coefficients)
     step, converged = np.zeros_like(coefficients), False
     for _ in range(MAX_ITERATIONS):
@@ -49,13 +47,17 @@ def firth(
     return FirthFit(coefficients, covariance, value, converged)
 
 
-def penalised_ratio(columns: Array, outcome: Array, fit: FirthFit, last: float = 0.0) -> float:
-    """The penalised likelihood-ratio statistic for this value of the last coefficient."""
-    shift = fit.covariance[-1] / fit.covariance[-1, -1] * (last - fit.coefficients[-1])
-    starts = (fit.coefficients + shift, np.append(np.zeros(len(shift) - 1), last))
+def penalised_ratio(
+    columns: Array, outcome: Array, fit: FirthFit, value: float = 0.0, *, held: int = 1
+) -> float:
+    """The penalised likelihood-ratio statistic for this value of the last ``held`` coefficients."""
+    gap = np.linalg.solve(fit.covariance[-held:, -held:], value - fit.coefficients[-held:])
+    plain = np.zeros_like(fit.coefficients)
+    plain[-held:] = value
+    starts = (fit.coefficients + fit.covariance[:, -held:] @ gap, plain)
     start = max(starts, key=lambda start: _evaluate(columns, outcome, start)[0])
-    held = firth(columns, outcome, start, hold_last=True)
-    return max(0.0, 2 * (fit.penalised_loglik - held.penalised_loglik))
+    restricted = firth(columns, outcome, start, held=held)
+    return max(0.0, 2 * (fit.penalised_loglik - restricted.penalised_loglik))
 
 
 def profile_interval(columns: Array, outcome: Array, fit: FirthFit) -> Array:
