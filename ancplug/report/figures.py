@@ -61,7 +61,7 @@ def draw_figures(result: xr.Dataset, folder: Path, jobs: int | None) -> list[Pic
 
 
 def _draw(figure: Figure, png: Path) -> None:
-    import matplotlib
+    import matplotlib.figure
     from matplotlib import style
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image

@@ -41,6 +41,24 @@ def ancestry_colours(n: int) -> Array:
     return np.array([*named, *spare]).reshape(n, 3)
 
 
+def ancestry_legend(ax: Any, n: int) -> None:
+    """A row of numbered colours above the axes."""
+    from matplotlib.patches import Patch
+
+    ax.legend(
+        [Patch(color=colour) for colour in ancestry_colours(n)],
+        range(1, n + 1),
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=min(n, 16),
+        frameon=False,
+        fontsize=LABEL_POINTS,
+        handlelength=1,
+        handletextpad=0.3,
+        columnspacing=0.8,
+    )
+
+
 def literal(text: object, width: int = 28) -> str:
     """A user's text for matplotlib: on one line, shortened in the middle, and never mathtext."""
     line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
@@ -79,6 +97,12 @@ def group_order(result: Any, q: Array | None = None) -> Groups:
     order = np.lexsort((-q[np.arange(count), main], main, np.argsort(ranked)[group]))
     shown = tuple(str(name) or NO_LABEL for name in names[ranked]) if any(names) else ()
     return Groups(order, shown, np.concatenate([[0], np.cumsum(sizes[ranked])]))
+
+
+def label_inches(result: Any) -> float:
+    """The room that the longest group name needs."""
+    labels = set(result["sample_label"].values) if "sample_label" in result else {""}
+    return 0.055 * max(len(literal(label)) for label in labels)
 
 
 def label_groups(
