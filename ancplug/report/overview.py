@@ -80,7 +80,9 @@ def method(result: xr.Dataset) -> list[str]:
         ks = [row["k"] for row in fits]
         in_a_row = len(ks) > 2 and ks[-1] - ks[0] == len(ks) - 1
         at = f"{ks[0]}–{ks[-1]}" if in_a_row else ", ".join(map(str, ks))
-        runs = counted(max(row["runs"] for row in fits), "independent run")
+        runs = counted(max(row["runs"] for row in fits), "run")
         fitters = "".join(f" with the {p['name']} fitter" for p in records["fit"]["plugins"][:1])
-        sentences.append(f"The admixture model was fitted{fitters} at K = {at}, with {runs} a K.")
+        sentences.append(
+            f"The admixture model was fitted{fitters} at K = {at}, with {runs} at each."
+        )
     return [*sentences, *choice(result)]

@@ -20,7 +20,7 @@ from ancplug.report.content import Answer
 from ancplug.report.tables import ancestry
 
 SUMMARY_FORMAT = 1
-FINDINGS_ON_TERMINAL = 3
+FINDINGS_ON_TERMINAL = 2
 TERMINAL_WIDTH = 100
 
 
@@ -103,7 +103,8 @@ def terminal_summary(result: xr.Dataset, answers: Mapping[str, Answer]) -> str:
     opening = [overview.size(result), *overview.reading(result), *overview.choice(result)]
     if not answers:
         opening += [
-            f"K = {row['k']}: log-likelihood {row['loglik']:.2f}, the best of {row['runs']}."
+            f"K = {row['k']}: log-likelihood {row['loglik']:.2f}"
+            + (f", the best of {row['runs']} runs." if row["runs"] > 1 else ".")
             for row in overview.best_fits(result)
         ]
     opening += [f"Warning: {warning}" for warning in overview.warnings(result)]
@@ -113,7 +114,7 @@ def terminal_summary(result: xr.Dataset, answers: Mapping[str, Answer]) -> str:
         lines = [answer.question, _wrapped(answer.headline, "  ", "  ")]
         lines += [_wrapped(finding.text, "  * ", "    ") for finding in shown]
         if rest := len(answer.findings) - len(shown):
-            lines.append(f"  * And {rest:,} more.")
+            lines.append(f"  * And {rest:,} more, in summary.json.")
         blocks.append(lines)
     return "\n".join("\n".join(block) + "\n" for block in blocks)
 

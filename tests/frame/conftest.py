@@ -13,9 +13,8 @@ def fixtures():
 
 
 @pytest.fixture(scope="session")
-def fitted(fixtures):
-    labels = fixtures / "small_labels.tsv"
-    return ancplug.fit(fixtures / "small.bed", k="2-3", runs=2, labels=labels, jobs=1)
+def fitted(simulated):
+    return ancplug.fit(simulated[0], k="2-3", runs=2, jobs=1)
 
 
 @pytest.fixture

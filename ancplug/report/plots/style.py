@@ -18,6 +18,7 @@ PALETTE = (
 INK, MUTED, ACCENT, ALERT = "#222222", "#999999", PALETTE[0], PALETTE[5]
 NO_LABEL = "(no label)"
 LABEL_POINTS = 7.0
+MOST_CHAINED = 1_000
 
 
 def axes(ax: Any = None, size: tuple[float, float] = (7.0, 3.2)) -> Any:
@@ -79,7 +80,7 @@ class Groups:
 
 
 def group_order(result: Any, q: Array | None = None) -> Groups:
-    """Samples by label, with groups and their samples sorted by main ancestry.
+    """Samples by label, with like groups side by side and each sorted by its main ancestry.
 
     ``q`` defaults to the result's ``ancestry_q``. Without one, the samples keep their order and
     the groups are sorted by name. Samples with no label come last.
@@ -91,12 +92,24 @@ def group_order(result: Any, q: Array | None = None) -> Groups:
     labels = result["sample_label"].values if "sample_label" in result else np.full(count, "")
     names, group, sizes = np.unique(labels.astype(str), return_inverse=True, return_counts=True)
     means = np.stack([np.bincount(group, column) for column in q.T], 1) / sizes[:, None]
-    ranked = np.lexsort((-means.max(1), means.argmax(1), names == ""))
+    ranked = _chained(means)
+    ranked = ranked[np.argsort(names[ranked] == "", kind="stable")]
     # Within a group, its largest component leads, so that an admixed group reads as a gradient.
     main = np.where(labels == "", q.argmax(1), means.argmax(1)[group])
     order = np.lexsort((-q[np.arange(count), main], main, np.argsort(ranked)[group]))
     shown = tuple(str(name) or NO_LABEL for name in names[ranked]) if any(names) else ()
     return Groups(order, shown, np.concatenate([[0], np.cumsum(sizes[ranked])]))
+
+
+def _chained(means: Array) -> Array:
+    """From the group richest in the first component, always on to the most similar one left."""
+    left = np.lexsort((-means.max(1), means.argmax(1)))
+    if len(left) > MOST_CHAINED:
+        return left
+    roots, chain = np.sqrt(means.clip(0)), [left[0]]
+    while len(left := left[left != chain[-1]]):
+        chain.append(left[np.argmax((roots[left] @ roots[chain[-1]]).round(3))])
+    return np.array(chain)
 
 
 def label_inches(result: Any) -> float:
