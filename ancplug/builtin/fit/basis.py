@@ -13,11 +13,13 @@ from ancplug.builtin.fit.quadratic import RIDGE
 from ancplug.builtin.fit.sweep import HIGH, LOW, Sweep
 from ancplug.model.arrays import Array
 
-MOST_SPRING_VARIANTS = 4096
+LARGEST_K = 30
+"""Above this the K² unknowns cost more than the sweeps that they save."""
+MOST_SPRING_VARIANTS = 2000
 NEAR_BOUND = 0.05
-DAMPING = 2e-4
+DAMPING = 1e-3
 LARGEST_CHANGE = 0.2
-STEPS = 8
+STEPS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,7 @@ class _Springs:
         return curvature
 
 
-def balance(sweep: Sweep, q: Array, q_pressure: Array, damping: float) -> tuple[Array, Array, float]:
+def balance(sweep: Sweep, q: Array, q_pressure: Array) -> tuple[Array, Array, float]:
     """``B`` for the stepped ``q``, the F that goes with it, and the gain expected."""
     k = len(sweep.f)
     identity, centring = np.eye(k), np.eye(k) - 1 / k
@@ -73,8 +75,18 @@ def balance(sweep: Sweep, q: Array, q_pressure: Array, damping: float) -> tuple[
     # The sample of variants gives the shape of the response, and all of them its level.
     level = -(pressure @ sweep.f.T) - of_f.force(of_f.stretch(0 * identity))
 
-    within = np.kron(identity, centring)
-    drag = damping * np.kron(gram, mean_curvature)
+    change, gain = _relax(of_q, of_f, taken, level, DAMPING * np.kron(gram, mean_curvature))
+    change *= min(1, LARGEST_CHANGE / (np.abs(change).sum(1).max() + RIDGE))
+    rest += (np.linalg.inv(identity + change + taken) - identity).astype(np.float32) @ sweep.f
+    return change, np.clip(rest, LOW, HIGH, out=rest), gain
+
+
+def _relax(
+    of_q: _Springs, of_f: _Springs, taken: Array, level: Array, drag: Array
+) -> tuple[Array, float]:
+    """The ``B`` of least energy whose rows sum to zero, and the energy released."""
+    k = len(taken)
+    tangent = np.linalg.svd(np.ones((1, k)))[2][1:].T
 
     def state(change: Array) -> tuple[float, Array, Array]:
         in_q, in_f = of_q.stretch(change.T), of_f.stretch(-(change + taken))
@@ -88,20 +100,22 @@ def balance(sweep: Sweep, q: Array, q_pressure: Array, damping: float) -> tuple[
         system = drag.reshape(k, k, k, k).copy()
         system[:, range(k), :, range(k)] += of_q.curvature(in_q)
         system[range(k), :, range(k), :] += of_f.curvature(in_f)
-        system = within @ system.reshape(k * k, k * k) @ within
-        system += (1e-9 * system.trace() / k**2 + RIDGE) * np.eye(k * k)
-        step = (within @ np.linalg.solve(system, within @ force)).reshape(k, k)
+        size = k * (k - 1)
+        system = (tangent.T @ (system @ tangent).reshape(k, k, size)).reshape(size, size)
+        system += (1e-9 * system.trace() / size + RIDGE) * np.eye(size)
+        step = np.linalg.solve(system, (force.reshape(k, k) @ tangent).ravel())
+        step = step.reshape(k, k - 1) @ tangent.T
         for share in (1, 0.3, 0.1, 0.03):
             trial = state(change + share * step)
             if trial[0] < energy:
                 break
         else:
             break
-        change, step_gain = change + share * step, energy - trial[0]
+        change = change + share * step
+        # The slope bounds the gain, and unlike the energy it has little rounding noise.
+        step_gain = min(energy - trial[0], share * float(force @ step.ravel()))
         energy, in_q, in_f = trial
         gain += step_gain
         if share == 1 and step_gain <= 0.02 * gain:
             break
-    change *= min(1, LARGEST_CHANGE / (np.abs(change).sum(1).max() + RIDGE))
-    rest += (np.linalg.inv(identity + change + taken) - identity).astype(np.float32) @ sweep.f
-    return change, rest, gain
+    return change, gain

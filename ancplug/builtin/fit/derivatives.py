@@ -59,42 +59,38 @@ class Tiles:
     def __init__(self, n_samples: int, sample_weights: Array | None) -> None:
         width = math.ceil(n_samples / math.ceil(n_samples / TILE_WIDTH))
         self._columns = [slice(start, start + width) for start in range(0, n_samples, width)]
-        self._height = max(16, TILE_CELLS // width // 16 * 16)
+        self._height = max(8, TILE_CELLS // width // 8 * 8)
         self._sample_weights = sample_weights
         cells = 2 * self._height * width
         self._floats = [_aligned(cells, np.float32) for _ in range(3)]
         self._bytes = _aligned(cells, np.uint8)
         self._views: dict[tuple[int, ...], list[Array]] = {}
 
-    def in_f(self, calls: Array, f: Array, q: Array, q_pairs: Array | None) -> tuple[Array, Array]:
-        """Each variant's gradient and, given Q's pair products, the pairs of its curvature."""
+    def in_f(self, calls: Array, f: Array, q: Array, q_pairs: Array) -> tuple[Array, Array]:
+        """Each variant's gradient and the pairs of its curvature."""
         gradient = np.empty(f.shape, np.float32)
-        curvature = np.empty((0 if q_pairs is None else len(q_pairs), f.shape[1]), np.float32)
+        curvature = np.empty((len(q_pairs), f.shape[1]), np.float32)
         for rows, columns, counts, p, _ in self._tiles(calls, f, q):
-            first, second = _differentiate(counts, p, q_pairs is not None)
+            first, second = _differentiate(counts, p)
             _accumulate(gradient[:, rows], q[:, columns], first.T, columns.start == 0)
-            if q_pairs is not None:
-                _accumulate(curvature[:, rows], q_pairs[:, columns], second.T, columns.start == 0)
+            _accumulate(curvature[:, rows], q_pairs[:, columns], second.T, columns.start == 0)
         return gradient, curvature
 
-    def in_q(
-        self, calls: Array, f: Array, q: Array, weights: Array, with_curvature: bool
-    ) -> tuple[float, Array, Array]:
+    def in_q(self, calls: Array, f: Array, q: Array, weights: Array) -> tuple[float, Array, Array]:
         """The log-likelihood, and each sample's gradient and curvature pairs."""
         # On the simplex a constant taken from F changes no step, and it saves precision.
         centred = f - f.mean(0)
         weighted = centred * weights
-        pairs = pair_products(centred, weighted) if with_curvature else centred[:0]
+        pairs = pair_products(centred, weighted)
         gradient = np.empty(q.shape, np.float32)
         curvature = np.empty((len(pairs), q.shape[1]), np.float32)
         by_variant = np.empty((len(self._columns), 2, f.shape[1]), np.float32)
         for rows, columns, counts, p, spare in self._tiles(calls, f, q):
             total = by_variant[columns.start // self._columns[0].stop, :, rows]
             np.vecdot(counts, np.log2(p, out=spare), out=total)
-            first, second = _differentiate(counts, p, with_curvature)
+            first, second = _differentiate(counts, p)
             _accumulate(gradient[:, columns], weighted[:, rows], first, rows.start == 0)
-            if with_curvature:
-                _accumulate(curvature[:, columns], pairs[:, rows], second, rows.start == 0)
+            _accumulate(curvature[:, columns], pairs[:, rows], second, rows.start == 0)
         loglik = by_variant.sum((0, 1), np.float64) @ weights * math.log(2)
         return float(loglik), gradient, curvature
 
@@ -126,15 +122,11 @@ class Tiles:
         return self._views[shape]
 
 
-def _differentiate(counts: Array, p: Array, with_curvature: bool) -> tuple[Array, Array]:
+def _differentiate(counts: Array, p: Array) -> tuple[Array, Array]:
     """The gradient and the curvature in p, written over the arguments."""
     counts /= p
-    first, second = counts[0], p[0]
-    if with_curvature:
-        np.divide(counts, p, out=p)
-        second += p[1]
-    first -= counts[1]
-    return first, second
+    np.divide(counts, p, out=p)
+    return np.subtract(*counts, out=counts[0]), np.add(*p, out=p[0])
 
 
 def _accumulate(total: Array, left: Array, right: Array, is_first: bool) -> None:

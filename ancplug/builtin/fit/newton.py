@@ -21,11 +21,13 @@ class Newton:
 
     tolerance: float = 1e-3
     """Stop when a full step is expected to add less than this to the log-likelihood."""
+    refit_tolerance: float = 0.1
+    """The same for a weighted warm start: a bootstrap replicate, which moves by thousands."""
     max_iterations: int = 1000
 
     def __post_init__(self) -> None:
-        if not self.tolerance > 0 or self.max_iterations < 1:
-            raise ValueError("tolerance and max_iterations must be above 0")
+        if not (self.tolerance > 0 and self.refit_tolerance > 0 and self.max_iterations > 0):
+            raise ValueError("the tolerances and max_iterations must be above 0")
 
     @hookimpl
     def ancplug_fit(
@@ -55,24 +57,26 @@ class Newton:
         by_sample = None if sample_weights is None else sample_weights[columns].astype(np.float32)
         q, f = onto_simplex(all_q[columns]), np.clip(all_f[rows].T, LOW, HIGH, order="C")
         move_q, move_f = fixed_q is None and k > 1, fixed_f is None
+        weighted = variant_weights is not None or sample_weights is not None
+        is_refit = weighted and warm_start is not None
 
         with ThreadPoolExecutor(threads) as pool:
             mapper = pool.map if threads > 1 else map
             weights = by_variant[rows].astype(np.float32)
-            likelihood = Likelihood(calls, k, weights, by_sample, mapper)
+            likelihood = Likelihood(calls, k, weights, by_sample, move_f=move_f, mapper=mapper)
             if move_f and warm_start is None:
                 if move_q:
                     rng = np.random.default_rng(seed)
                     spectral = start == "spectral"
                     q = spectral_q(calls, k, rng) if spectral else random_q(len(q), k, rng)
                 f = regressed_f(likelihood, q)
+            # A warm start is measured as it stands, so that nothing below it is ever returned.
+            first = likelihood.sweep(q, f, f_share=warm_start is None)
             outcome = ascend(
                 likelihood,
-                q,
-                f,
+                first,
                 move_q=move_q,
-                move_f=move_f,
-                tolerance=self.tolerance,
+                tolerance=self.refit_tolerance if is_refit else self.tolerance,
                 max_iterations=self.max_iterations,
             )
         if move_q:

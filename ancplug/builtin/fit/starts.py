@@ -71,10 +71,9 @@ def regressed_f(likelihood: Likelihood, q: Array) -> Array:
 
     def band(rows: slice) -> None:
         calls, out = likelihood.calls[rows], f[:, rows]
-        depth = max(1e-3, float(unpack_calls(calls[:: 1 + len(calls) // 32])[1].mean()))
         for part in row_slices(calls.shape, 1 << 16):
             centred, frequency = _centred(calls[part])
-            fitted = frequency + solver @ centred.T / np.float32(depth)
+            fitted = frequency + solver @ centred.T / np.float32(likelihood.mean_copies)
             out[:, part] = np.clip(fitted, 0.05 * frequency, 0.95 + 0.05 * frequency)
 
     list(likelihood.map(band, likelihood.bands))
