@@ -21,7 +21,6 @@ PICTURE_BYTES = 3_000_000
 MOST_COLUMNS = 80
 TRIAL_ROWS = 4_000
 TOP_ROWS = 10_000
-ID_COLUMNS = ("variant_id", "sample_id")
 
 
 def fitted_pictures(files: Sequence[Path]) -> list[bytes]:
@@ -81,12 +80,10 @@ def _within(name: str, frame: pd.DataFrame, need: float, room: int) -> list[Pack
     p = "p" if "p" in frame else None
     index = []
     # Every row can still be found by its ID, if the IDs alone fit.
-    if ids := [column for column in ID_COLUMNS if column in frame][:1]:
-        slim = frame[[*ids, *([p] if p else [])]]
-        if _estimate(slim, 2) <= 0.9 * room and len(data := _pack(slim, 2)) <= 0.9 * room:
-            note = f"To keep the page small, this view has few columns and digits. {rest}"
-            index = [PackedTable(f"{name}, every row", len(frame), note, data)]
-            room -= len(data)
+    if "variant_id" in frame and (data := _index(frame, p, 0.95 * room)):
+        note = f"To keep the page small, this view has few columns and digits. {rest}"
+        index = [PackedTable(f"{name}, every row", len(frame), note, data)]
+        room -= len(data)
     rows = min(int(len(frame) * 0.9 * room / need), TOP_ROWS if index else len(frame) - 1)
     order = np.argsort(frame[p].to_numpy(), kind="stable") if p else np.arange(len(frame))
     while len(data := _pack(frame.iloc[order[:rows]])) > room and rows:
@@ -94,6 +91,16 @@ def _within(name: str, frame: pd.DataFrame, need: float, room: int) -> list[Pack
     which = f"{rows:,} rows with the smallest p" if p else f"first {rows:,} rows"
     note = f"To keep the page small, this view has the {which}. {rest}"
     return [PackedTable(name, rows, note, data), *index]
+
+
+def _index(frame: pd.DataFrame, p: str | None, room: float) -> bytes | None:
+    """Each variant's ID and p, if they fit. Sorted IDs share their first letters, and pack well."""
+    if len(frame) > room:
+        return None
+    ids = texts(frame["variant_id"].to_numpy())
+    slim = frame[["variant_id", *([p] if p else [])]]
+    slim = slim.take(sorted(range(len(ids)), key=ids.__getitem__))
+    return data if _estimate(slim, 2) <= room and len(data := _pack(slim, 2)) <= room else None
 
 
 def _estimate(frame: pd.DataFrame, digits: int = 4) -> float:
