@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
@@ -17,6 +17,8 @@ from ancplug.checks.results import combine, finish, result_dataset
 from ancplug.errors import InputError
 from ancplug.host.fitting import DEFAULT_FITTER
 from ancplug.host.plugin import Plugin, resolve
+from ancplug.io.labels import read_labels
+from ancplug.io.runs.collection import RunSet
 from ancplug.model.genotypes import Genotypes, Samples, Variants
 from ancplug.model.run import Run
 
@@ -32,6 +34,7 @@ def align(
     aligner: object = DEFAULT_ALIGNER,
     similarity: float = SIMILARITY,
     frequencies: bool = True,
+    label_column: str | int | None = None,
     fitter: object = DEFAULT_FITTER,
     **options: Unpack[Options],
 ) -> xr.Dataset:
@@ -53,6 +56,8 @@ def align(
         The least G′ between any two runs of a mode.
     frequencies
         Whether to read the P files that lie beside Q files.
+    label_column
+        The column of a ``labels`` table, by name or number, if it has several.
 
     Returns
     -------
@@ -69,6 +74,8 @@ def align(
     check_similarity(similarity)
     plugin = resolve("align", aligner, options.get("wrappers", ()))
     if k is not None:
+        if label_column is not None:
+            raise InputError("For genotypes, pass label_column= to read_genotypes.")
         with open_analysis(data, options) as analysis:
             ks, resolved = parse_ks(k, analysis.genotypes), analysis.fitter(fitter)
             fitted = fit_runs(analysis, ks, DEFAULT_RUNS if runs is None else runs, resolved)
@@ -80,10 +87,9 @@ def align(
     if runs is not None:
         raise InputError("runs= is for fitting genotypes, which needs k= as well.")
     if isinstance(data, xr.Dataset) and "fit_q" in data:
-        return _align_fit_result(data, plugin, similarity, options)
+        return _align_fit_result(data, plugin, similarity, label_column, options)
     found = as_runs(data, frequencies=frequencies)
-    record = {"source": found.source, "samples": len(found.samples.id), "notes": found.notes}
-    described = _describe(found.samples, options.get("labels"), record)
+    described = _describe(found, options.get("labels"), label_column)
     return combine(described, align_result(found.runs, plugin, similarity=similarity))
 
 
@@ -126,19 +132,32 @@ def _dataset(levels: list[Level], plugin: Plugin, similarity: float, every_f: bo
     )
 
 
-def _describe(samples: Samples, labels: object, record: dict[str, Any]) -> xr.Dataset:
+def _describe(found: RunSet, labels: object, column: str | int | None) -> xr.Dataset:
+    samples, notes = found.samples, found.notes
+    if labels is not None:
+        label, how = read_labels(labels, samples if found.named else len(samples.id), column)
+        samples, notes = replace(samples, label=label), (*notes, *how)
+    if not found.named:
+        notes = (*notes, "The runs name no samples, so row 1 is called S0, row 2 S1, and so on.")
     columns = {"id": samples.id, "family_id": samples.family, "label": samples.label}
     described = {f"sample_{name}": ("samples", v) for name, v in columns.items() if v is not None}
-    return result_dataset("data", described, **record)
+    return result_dataset(
+        "data", described, source=found.source, samples=len(samples.id), notes=notes
+    )
 
 
 def _align_fit_result(
-    data: xr.Dataset, plugin: Plugin, similarity: float, options: Options
+    data: xr.Dataset, plugin: Plugin, similarity: float, column: str | int | None, options: Options
 ) -> xr.Dataset:
     fitted = own_result(data)
+    runs = fitted_runs(fitted)
     earlier = [name for name in fitted.variables if str(name).startswith("align_")]
-    aligned = align_result(fitted_runs(fitted), plugin, similarity=similarity)
-    result = combine(fitted.drop_vars(earlier), aligned)
+    result = combine(fitted.drop_vars(earlier), align_result(runs, plugin, similarity=similarity))
+    if (labels := options.get("labels")) is not None:
+        ids, family = fitted["sample_id"].values, fitted.get("sample_family_id")
+        known = Samples(ids, np.arange(len(ids)), len(ids), None if family is None else family.data)
+        described = _describe(RunSet(runs, known, named=True), labels, column)
+        result = result.assign(sample_label=described["sample_label"])
     if fitted is data or not options.get("merge", True):
         return result
     # Merging needs to know only which samples and variants the fit used.

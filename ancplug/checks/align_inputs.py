@@ -48,7 +48,7 @@ def _is_q_stack(data: Any) -> bool:
     return isinstance(data, np.ndarray) and data.ndim == 3 and data.dtype.kind == "f"
 
 
-def _numbered(items: Sequence[object]) -> dict[str, object]:
+def _numbered(items: Sequence[Any]) -> dict[str, Any]:
     return {f"run{number}": item for number, item in enumerate(items, 1)}
 
 

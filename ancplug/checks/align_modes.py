@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from ancplug.model.run import Run
 from ancplug.numerics import alignment
 
 SIMILARITY = 0.9
+_TWINS = 1e-3
 _SAME_VARIANTS = 0.1
 """The largest RMS difference in overall allele frequency between P files of the same variants."""
 
@@ -77,11 +77,7 @@ def _rank(run: Run) -> tuple[bytes, str]:
 
 def _level(runs: list[Run], plugin: Plugin, similarity: float) -> Level:
     fits, count, k = _comparable(runs), len(runs), runs[0].fit.k
-    matches = np.tile(np.arange(k), (count, count, 1))
-    if count > 1 and k > 1:
-        first, second = np.triu_indices(count, 1)
-        orders = np.array([plugin(reference=a, fit=b) for a, b in combinations(fits, 2)])
-        matches[first, second], matches[second, first] = orders, orders.argsort(1)
+    matches = _match_pairs(fits, plugin)
     whole, component = alignment.pair_differences([fit.q for fit in fits], matches)
     np.fill_diagonal(whole, 0)
     # Rounding makes equal distances equal, whatever the order of the samples.
@@ -102,6 +98,32 @@ def _level(runs: list[Run], plugin: Plugin, similarity: float) -> Level:
     for mode in modes:
         orders[mode] = matches[mode[0], mode][:, matches[modes[leading][0], mode[0]]]
     return Level(runs, fits, 1 - whole, loglik, modes, leading, orders)
+
+
+def _match_pairs(fits: list[AncestryFit], plugin: Plugin) -> Array:
+    """Entry ``[i, j, c]`` is fit ``j``'s component that matches fit ``i``'s component ``c``.
+
+    A fit that repeats an earlier one shares its matches, so runs that agree cost one call each.
+    """
+    count, k = len(fits), fits[0].k
+    matches = np.tile(np.arange(k), (count, count, 1))
+    twin, distinct = np.arange(count), [0]
+    shares = [fit.q.mean(0).tolist() for fit in fits]
+    for j in range(1, count if k > 1 else 0):
+        for i in distinct:
+            order = matches[i, j] = plugin(reference=fits[i], fit=fits[j])
+            # One component's mean rules out most pairs.
+            near = abs(shares[i][0] - shares[j][order[0]]) < _TWINS
+            if near and np.abs(fits[i].q - fits[j].q[:, order]).max() < _TWINS:
+                twin[j] = i
+                break
+        else:
+            distinct.append(j)
+    earlier, later = np.triu_indices(count, 1)
+    from_twin = matches[twin, np.arange(count)]
+    matches[later, earlier] = matches[earlier, later].argsort(1)
+    between = np.take_along_axis(matches[np.ix_(twin, twin)], from_twin.argsort(1)[:, None], 2)
+    return np.take_along_axis(from_twin[None], between, 2)
 
 
 def _comparable(runs: list[Run]) -> list[AncestryFit]:

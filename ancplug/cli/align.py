@@ -1,5 +1,6 @@
 """``ancplug align``."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ancplug.cli.runner import run_check
 @click.option(
     "--labels", type=options.FILE, help="Population labels: one a row, or a table joined on ID."
 )
+@click.option("--label-column", metavar="COL", help="The labels' column, by name or number.")
 @click.option(
     "--aligner", metavar=options.PLUGIN, help="Match components on q, f or both.  [default: q]"
 )
@@ -36,4 +38,12 @@ def command(**arguments: Any) -> None:
     NGSadmix, sNMF, STRUCTURE or CLUMPP. P files and logs beside them are read too. Writes
     modes.tsv, each run's Q and P in aligned/, and each mode's mean Q in consensus/.
     """
-    run_check(ancplug.align, arguments)
+    # Imports are most of this command's time, and a fifth of that is spent on looking through
+    # their objects for garbage, as they are made and again at exit.
+    gc.disable()
+    try:
+        align = ancplug.align
+        gc.freeze()
+    finally:
+        gc.enable()
+    run_check(align, arguments)

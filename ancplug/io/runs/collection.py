@@ -31,6 +31,8 @@ _LOG_SUFFIXES = (".log", ".out", ".stdout")
 class RunSet:
     runs: list[Run]
     samples: Samples
+    named: bool = False
+    """Whether the samples' IDs come from the input."""
     notes: tuple[str, ...] = ()
     source: str = ""
 
@@ -60,7 +62,7 @@ def read_runs(paths: Sequence[str | os.PathLike[str]], *, frequencies: bool = Tr
             if source.path not in logs and (source.folder, source.stem) not in stems:
                 entries += _read(source, found, frequencies)
         _check_row_counts(entries)
-        samples = _samples(entries, found)
+        samples = _own_samples(entries) or _fam_samples(entries, found)
         distinct = _without_copies(entries)
         _attach_frequencies(distinct, found, frequencies)
     notes = []
@@ -71,7 +73,10 @@ def read_runs(paths: Sequence[str | os.PathLike[str]], *, frequencies: bool = Tr
             f"{len(unmatched):,} logs, such as {unmatched[0]}, could not be tied to one run. "
             "Give each log its Q file's name, ending in .log."
         )
-    return RunSet(list(map(_run, distinct, _short_names(distinct))), samples, tuple(notes))
+    runs = list(map(_run, distinct, _short_names(distinct)))
+    labels = next((entry.q.labels for entry in entries if entry.q.labels is not None), None)
+    labelled = replace(samples or Samples.numbered(len(runs[0].fit.q)), label=labels)
+    return RunSet(runs, labelled, samples is not None, tuple(notes))
 
 
 def _read(source: Source, found: Found, frequencies: bool) -> list[_Entry]:
@@ -156,13 +161,12 @@ def _check_row_counts(entries: list[_Entry]) -> None:
             )
 
 
-def _samples(entries: list[_Entry], found: Found) -> Samples:
-    """The samples, with each run that names them put into one order."""
+def _own_samples(entries: list[_Entry]) -> Samples | None:
+    """The samples that the runs name, with each such run put into one order."""
     count = len(entries[0].q.values)
     named = [(e, e.q.ids) for e in entries if e.q.ids is not None]
-    labels = next((e.q.labels for e in entries if e.q.labels is not None), None)
     if not named:
-        return replace(_fam_samples(entries, found) or Samples.numbered(count), label=labels)
+        return None
     first, ids = named[0]
     for entry, own in named:
         if (own == ids).all():
@@ -178,8 +182,7 @@ def _samples(entries: list[_Entry], found: Found) -> Samples:
                 f"{first.source.path} has {ids[row]!r} ({(own != ids).sum()} of {count} names "
                 "differ). Runs must hold the same samples."
             )
-    labels = next((e.q.labels for e in entries if e.q.labels is not None), None)
-    return Samples(ids, np.arange(count), count, label=labels)
+    return Samples(ids, np.arange(count), count)
 
 
 def _fam_samples(entries: list[_Entry], found: Found) -> Samples | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -39,8 +40,8 @@ def is_number(field: str) -> bool:
 def numbered_lines(text: str) -> tuple[list[int], list[str]]:
     """The lines that are not blank, and their numbers."""
     lines = text.splitlines()
-    numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
-    return numbers, lines if len(numbers) == len(lines) else [lines[n - 1] for n in numbers]
+    filled = list(map(str.strip, lines))
+    return list(compress(range(1, len(lines) + 1), filled)), list(compress(lines, filled))
 
 
 def parse_rows(rows: Sequence[str], lines: Sequence[int], path: str, kind: str) -> Array:

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
@@ -59,20 +59,20 @@ class Source:
     def on_disk(cls, path: str | os.PathLike[str]) -> "Source":
         return cls(Path(path).as_posix(), lambda: Path(path).open("rb"))
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The file's own name, without ``.gz``."""
         return posixpath.basename(self.path).removesuffix(".gz")
 
-    @property
+    @cached_property
     def folder(self) -> str:
         return posixpath.dirname(self.path)
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         return posixpath.splitext(self.name)[1].lower()
 
-    @property
+    @cached_property
     def stem(self) -> str:
         return posixpath.splitext(self.name)[0]
 

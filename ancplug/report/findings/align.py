@@ -34,7 +34,7 @@ def answer(result: xr.Dataset) -> Answer:
     h = dict(zip(by_k, result["align_ks_h"].values.tolist(), strict=True))
     return Answer(
         question="Do runs agree?",
-        headline=_headline(by_k, h, chosen),
+        headline=_headline(by_k, h, chosen) + _same_seed(result, h),
         findings=tuple(findings),
         design=f"{runs}, with components matched {basis}, and grouped into {rule}.",
         limit=(
@@ -93,6 +93,17 @@ def _headline(by_k: dict[int, list[Mode]], h: dict[int, float], chosen: int | No
     if lone := [k for k in by_k if k not in replicated and k > 1]:
         sentences.append(f"There is one run at K = {_ranges(lone)}, so nothing to compare.")
     return " ".join(sentences)
+
+
+def _same_seed(result: xr.Dataset, h: dict[int, float]) -> str:
+    """Independent runs number their components at random, so equal files point to one seed."""
+    ks, orders = result["align_k"].values, result["align_order"].values
+    equal = [k for k in h if h[k] > 1 - 1e-7 and not np.ptp(orders[ks == k], axis=0).any()]
+    chance = math.prod(math.factorial(k) ** -float((ks == k).sum() - 1) for k in equal)
+    if chance > 0.01 or not all(result["align_program"].values):
+        return ""
+    listed = _ranges([k for k in equal if k > 1])
+    return f" The runs at K = {listed} are identical, as if they shared a seed."
 
 
 def _findings(result: xr.Dataset, modes: list[Mode]) -> Iterator[Finding]:

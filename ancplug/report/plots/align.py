@@ -1,5 +1,6 @@
 """Bar plots for every K and mode, how components split, and the likelihood against K."""
 
+import math
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -117,8 +118,8 @@ def _draw_bars(result: xr.Dataset, modes: list[Mode], ax: Any) -> Any:
 
     by_k = modes_by_k(result)
     # One order of samples for every figure: that of the chosen K, or else of the largest.
-    focus = provenance(result).get("check", {}).get("k")
-    groups = style.group_order(result, leader(by_k.get(focus, by_k[max(by_k)])).q)
+    focus = provenance(result).get("check", {}).get("k", max(by_k))
+    groups = style.group_order(result, leader(by_k[focus]).q)
     count, colours = len(groups.order), style.ancestry_colours(max(mode.k for mode in modes))
     for row, mode in enumerate(modes):
         extent = (0, count, row + 1 - _GAP / 2, row + _GAP / 2)
@@ -139,7 +140,7 @@ def _draw_bars(result: xr.Dataset, modes: list[Mode], ax: Any) -> Any:
         range(1, len(colours) + 1),
         loc="lower center",
         bbox_to_anchor=(0.5, 1),
-        ncols=min(len(colours), 16),
+        ncols=math.ceil(len(colours) / math.ceil(len(colours) / 16)),
         frameon=False,
         fontsize=style.LABEL_POINTS,
         handlelength=1,
@@ -168,7 +169,7 @@ def _bars(q: Array, colours: Array) -> Array:
     tops = q.cumsum(1).astype(np.float32) * _LEVELS
     filled = np.clip(tops - np.arange(_LEVELS, dtype=np.float32)[::-1, None, None], 0, 1)
     steps = -np.diff(colours[: q.shape[1]], axis=0, append=0).astype(np.float32)
-    image = np.rint(255 * (filled @ steps).clip(0, 1)).astype(np.uint8)
+    image: Array = np.rint(255 * (filled @ steps).clip(0, 1)).astype(np.uint8)
     return image.repeat(max(1, _COLUMNS // len(q)), axis=1)
 
 
@@ -241,12 +242,11 @@ def plot_delta_k(result: xr.Dataset, *, ax: Any = None) -> Any:
     ax.plot(
         result["align_ks_k"].values, result["align_ks_delta_k"].values, "o-", color=style.ACCENT
     )
-    ax.set_ylim(bottom=0)
     return ax
 
 
 def _against_k(result: xr.Dataset, ax: Any, name: str) -> Any:
     ax, ks = style.axes(ax), result["align_ks_k"].values
-    ticks = ks[:: -(-len(ks) // 25)]
+    ticks = ks[:: math.ceil(len(ks) / 25)]
     ax.set(xlabel="K", ylabel=name, xticks=ticks, xlim=(ks[0] - 0.5, ks[-1] + 0.5))
     return ax
