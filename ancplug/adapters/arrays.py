@@ -31,22 +31,35 @@ def from_array(array: Any, ploidy: int) -> Genotypes:
             "allele indices."
         )
     if len(array.shape) == 3:
-        return from_alleles(array, mask=mask, source="array")
-    genotypes = from_counts(array, ploidy, mask=mask, source="array")
+        return from_calls_and_dosages(array, None, mask=mask, source="array")
+    genotypes = _from_counts(array, mask, ploidy, "array", None, None)
     shape = f"{genotypes.n_variants:,} variants × {genotypes.n_samples:,} samples"
     return with_notes(genotypes, f"The array was read as {shape}, with ploidy {ploidy}.")
 
 
-def from_alleles(
+def from_calls_and_dosages(
     alleles: Any,
+    dosages: Any,
     *,
     source: str,
+    ploidy: int = 2,
     mask: Any = None,
+    dosage_mask: Any = None,
     samples: Samples | None = None,
     variants: Variants | None = None,
     several_alts: Array | None = None,
 ) -> Genotypes:
-    """``several_alts`` marks the variants that list a second ALT; the others are not searched."""
+    """From allele indices, dosages or both; the other is None.
+
+    ``several_alts`` marks the variants that list a second ALT. The others are not searched for one.
+    """
+    if dosages is not None and len(dosages.shape) == 3:
+        dosages = _FirstAlt(dosages)
+        dosage_mask = None if dosage_mask is None else _FirstAlt(dosage_mask)
+    if alleles is None:
+        genotypes = _from_counts(dosages, dosage_mask, ploidy, source, samples, variants)
+        multiallelic = np.zeros(1, bool) if several_alts is None else several_alts
+        return without_variants(genotypes, multiallelic, encoding.MULTIALLELIC)
     if len(alleles.shape) != 3 or not 1 <= alleles.shape[2] <= MAX_PLOIDY:
         raise InputError(
             f"{source}: the calls have shape {alleles.shape}. They must be variants × samples × "
@@ -54,27 +67,45 @@ def from_alleles(
         )
     calls = ConvertedRows(alleles, encoding.calls_from_alleles, mask)
     genotypes = _described(calls, source, samples, variants)
+    if dosages is not None:
+        genotypes = _with_dosages(genotypes, ConvertedRows(dosages, _as_dosages, dosage_mask))
     multiallelic = np.zeros(genotypes.n_variants, bool)
     for rows, block in calls.unconverted(several_alts):
-        if block.dtype.kind == "f":
-            block = np.nan_to_num(block, nan=-1)
-            if (block != np.rint(block)).any():
-                raise InputError(
-                    f"{source}: allele indices must be whole numbers. Give genotype "
-                    "probabilities as variants × samples dosages."
-                )
+        if encoding.has_fractions(block):
+            raise InputError(
+                f"{source}: allele indices must be whole numbers. Give genotype probabilities as "
+                "variants × samples dosages."
+            )
         multiallelic[rows] = encoding.has_second_alt(block)
     return without_variants(genotypes, multiallelic, encoding.MULTIALLELIC)
 
 
-def from_counts(
+def _with_dosages(genotypes: Genotypes, dosages: ConvertedRows) -> Genotypes:
+    # Whole-number dosages are nearly always call_genotype.sum("ploidy"), which makes ./1 a 0.
+    if not any(encoding.has_fractions(block) for _, block in dosages.unconverted()):
+        return with_notes(genotypes, "The dosages are all whole numbers, so the calls were used.")
+    filled = encoding.DosagesOrCalls(dosages, genotypes.calls)
+    return with_notes(replace(genotypes, dosages=filled), encoding.DOSAGE_NOTE)
+
+
+class _FirstAlt:
+    """``array[:, :, 0]``, without reading it."""
+
+    def __init__(self, array: Any) -> None:
+        self._array, self.shape = array, array.shape[:2]
+        self.chunks = getattr(array, "chunks", None)
+
+    def __getitem__(self, rows: slice) -> Any:
+        return self._array[rows, :, 0]
+
+
+def _from_counts(
     counts: Any,
+    mask: Any,
     ploidy: int,
-    *,
     source: str,
-    mask: Any = None,
-    samples: Samples | None = None,
-    variants: Variants | None = None,
+    samples: Samples | None,
+    variants: Variants | None,
 ) -> Genotypes:
     """Whole numbers are calls. If any value is fractional, all are dosages."""
     calls = ConvertedRows(counts, partial(encoding.calls_from_counts, ploidy=ploidy), mask)
@@ -84,10 +115,9 @@ def from_counts(
         top = float(np.fmax.reduce(block, axis=None, initial=0))
         _check_range(block, top, ploidy, source, rows.start)
         highest = max(highest, top)
-        if block.dtype.kind == "f" and not fractional:
-            fractional = bool((np.abs(block - np.rint(block)) > 0).any())
+        fractional = fractional or encoding.has_fractions(block)
     if fractional:
-        genotypes = replace(genotypes, dosages=dosage_rows(counts, mask))
+        genotypes = replace(genotypes, dosages=ConvertedRows(counts, _as_dosages, mask))
         return with_notes(genotypes, encoding.HARD_CALL_NOTE)
     if highest == 1 < ploidy:
         return with_notes(
@@ -96,10 +126,6 @@ def from_counts(
             "if the coding is -1, 0, 1, add 1 first, since -1 was read as missing.",
         )
     return genotypes
-
-
-def dosage_rows(dosages: Any, mask: Any = None) -> ConvertedRows:
-    return ConvertedRows(dosages, _as_dosages, mask)
 
 
 def _as_dosages(block: Array) -> Array:

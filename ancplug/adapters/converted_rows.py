@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ class ConvertedRows:
         if isinstance(self._array, np.ndarray):
             return self._convert(self._read(rows))
         wanted = np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows
+        wanted = wanted % self.shape[0]
         if not len(wanted):
             return self._convert(self._read(slice(0)))
         block = np.searchsorted(self._bounds, wanted, side="right") - 1
@@ -41,7 +43,7 @@ class ConvertedRows:
 
     def unconverted(self, wanted: Array | None = None) -> Iterator[tuple[slice, Array]]:
         """The array itself in blocks of rows, skipping those with no ``wanted`` row."""
-        for start, stop in zip(self._bounds[:-1].tolist(), self._bounds[1:].tolist(), strict=True):
+        for start, stop in pairwise(self._bounds.tolist()):
             if wanted is None or wanted[start:stop].any():
                 yield slice(start, stop), self._read(slice(start, stop))
 
@@ -63,7 +65,7 @@ class ConvertedRows:
         own = np.cumsum(chunks[0]) if np.ndim(chunks[0]) else np.arange(0, height, chunks[0])
         own = np.union1d(own, [0, height])
         tallest = max(1, LARGEST_BLOCK // self.shape[1])
-        starts = [np.arange(a, b, tallest) for a, b in zip(own[:-1], own[1:], strict=True)]
+        starts = [np.arange(a, b, tallest) for a, b in pairwise(own)]
         return np.concatenate([*starts, [height]])
 
     def _converted(self, index: int) -> Array:
@@ -79,7 +81,11 @@ class ConvertedRows:
         if self._mask is None:
             return values
         mask = np.asarray(self._mask[rows], bool)
-        return np.where(mask if mask.ndim == values.ndim else mask[..., None], np.int8(-1), values)
+        if mask.ndim < values.ndim:
+            mask = np.stack([mask] * values.shape[2], axis=2)
+        if values.dtype.kind == "i":  # Many times faster than np.where.
+            return np.asarray(values | -mask.view(np.int8))
+        return np.where(mask, np.int8(-1), values)
 
 
 def _spooled_copy(rows: SpooledRows) -> SpooledRows:

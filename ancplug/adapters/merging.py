@@ -1,99 +1,151 @@
 """Results into the sgkit Dataset that they came from, and back out."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from ancplug.errors import InputError
 from ancplug.model.arrays import Array
-from ancplug.model.genotypes import Genotypes
+from ancplug.model.genotypes import Genotypes, Samples, Variants
 from ancplug.model.provenance import CHECK_ATTRIBUTE
 
-_AXIS_OF = {
-    "samples": "samples",
-    "samples_0": "samples",
-    "samples_1": "samples",
-    "variants": "variants",
-}
+_PREFIX = "ancplug_"
+"""Marks our attributes, and our variables whose names are the user's, such as ``sample_id``."""
+_MERGED = "ancplug_merged"
+"""On each merged variable: its name here, and its name and type in the plain result."""
 _DATA = "data"
-_OWN_COPY = "ancplug_"
-"""Prefixes our description of the data, beside the user's ``sample_id`` and the like."""
-_PLAIN = "ancplug_plain"
-"""On each merged variable, its name and type in the plain result."""
+_AXES = ("sample", "variant")
+_PAIR_DIMENSIONS = ("samples_0", "samples_1")
+_LABELS = f"{_PREFIX}sample_label"
 
 
 def merge_into(dataset: xr.Dataset, result: xr.Dataset, genotypes: Genotypes) -> xr.Dataset:
-    """The Dataset with the result's variables, padded where samples or variants were left out."""
-    axes = {"samples": genotypes.samples, "variants": genotypes.variants}
-    added = {}
-    for name, variable in result.variables.items():
-        plain = json.dumps([name, variable.dtype.str])
-        if variable.attrs.get(CHECK_ATTRIBUTE) == _DATA:
-            name = f"{_OWN_COPY}{name}"
-            variable = xr.Variable(
-                ["ancplug_contigs" if d == "contigs" else d for d in variable.dims],
-                variable.data,
-                variable.attrs,
-            )
-        values = variable.values
-        for place, dimension in enumerate(variable.dims):
-            if axis := axes.get(_AXIS_OF.get(str(dimension), "")):
-                values = _padded(values, place, axis.source_index, axis.source_count)
-        added[name] = xr.Variable(variable.dims, values, {**variable.attrs, _PLAIN: plain})
-    for name, axis in axes.items():
-        used = _padded(np.ones(len(axis.id), bool), 0, axis.source_index, axis.source_count)
-        added[_used(name)] = xr.Variable(name, used, {CHECK_ATTRIBUTE: _DATA})
+    """The Dataset with the result's variables, padded where samples or variants were left out.
 
-    stale = _stale_checks(dataset, added, result)
-    kept = dataset.drop_vars([n for n, v in dataset.variables.items() if _check_of(v) in stale])
-    attrs = {k: v for k, v in dataset.attrs.items() if k not in {f"ancplug_{c}" for c in stale}}
+    Earlier results stay only while they describe the same data and the same fit.
+    """
+    earlier = _ours(dataset)
+    added = _as_merged(result, genotypes, taken=set(dataset.variables) - set(earlier))
+    stale = _stale_checks(earlier, added)
+    dropped = [name for name, variable in earlier.items() if _check(variable) in stale]
+    if _LABELS in dropped and {_check(v) for v in earlier.values()} - stale:
+        dropped.remove(_LABELS)  # The results that stay were made with these labels.
+    kept = dataset.drop_vars(dropped)
+    for variable in added.values():
+        for dimension, size in variable.sizes.items():
+            if kept.sizes.get(dimension, size) != size:
+                raise InputError(
+                    f"The result has {size} {dimension}, but variables of the Dataset have "
+                    f"{kept.sizes[dimension]}. Drop those with drop_dims, or use merge=False."
+                )
     merged = kept.assign(added)
-    merged.attrs = {**attrs, **result.attrs}
+    gone = {f"{_PREFIX}{check}" for check in stale}
+    merged.attrs = {k: v for k, v in dataset.attrs.items() if k not in gone} | result.attrs
     return merged
 
 
 def own_result(dataset: xr.Dataset) -> xr.Dataset:
     """The result as ``merge=False`` would have given it. A plain result is returned as it is."""
-    if _used("samples") not in dataset:
+    ours = _ours(dataset)
+    if f"{_PREFIX}sample_used" not in ours:
         return dataset
-    rows = {d: np.flatnonzero(dataset[_used(axis)].values) for d, axis in _AXIS_OF.items()}
+    rows = {f"{axis}s": np.flatnonzero(ours[f"{_PREFIX}{axis}_used"].values) for axis in _AXES}
+    # isel(samples=...) leaves a samples × samples matrix as it was.
+    rows |= dict.fromkeys(_PAIR_DIMENSIONS, ours[f"{_PREFIX}sample_row"].values[rows["samples"]])
     variables = {}
-    for variable in dataset.variables.values():
-        if _PLAIN in variable.attrs:
-            attrs = dict(variable.attrs)
-            name, dtype = json.loads(attrs.pop(_PLAIN))
+    for variable in ours.values():
+        record = _record(variable)
+        if record["plain"]:
             values = variable.values
             for place, dimension in enumerate(map(str, variable.dims)):
-                if dimension in rows and len(rows[dimension]) < values.shape[place]:
-                    values = values.take(rows[dimension], place)
-            dims = ["contigs" if d == "ancplug_contigs" else d for d in variable.dims]
-            variables[name] = xr.Variable(dims, values.astype(dtype, copy=False), attrs)
-    ours = {k: v for k, v in dataset.attrs.items() if k.startswith("ancplug_")}
-    return xr.Dataset(variables, attrs=ours)
+                index = rows.get(dimension)
+                if index is not None and not np.array_equal(index, range(values.shape[place])):
+                    values = values.take(index, place)
+            variables[record["plain"]] = xr.Variable(
+                [str(dimension).removeprefix(_PREFIX) for dimension in variable.dims],
+                values.astype(record["type"], copy=False),
+                {key: value for key, value in variable.attrs.items() if key != _MERGED},
+            )
+    attrs = {key: value for key, value in dataset.attrs.items() if key.startswith(_PREFIX)}
+    return xr.Dataset(variables, attrs=attrs)
 
 
-def _used(axis: str) -> str:
-    return f"ancplug_{axis.removesuffix('s')}_used"
+def _ours(dataset: xr.Dataset) -> dict[Hashable, xr.Variable]:
+    """A copy that the user made under another name keeps our attributes, but is theirs."""
+    marked = {name: v for name, v in dataset.variables.items() if _MERGED in v.attrs}
+    return {name: v for name, v in marked.items() if _record(v)["name"] == name}
 
 
-def _check_of(variable: xr.Variable) -> Any:
-    return variable.attrs.get(CHECK_ATTRIBUTE)
+def _record(variable: xr.Variable) -> Any:
+    return json.loads(variable.attrs[_MERGED])
 
 
-def _padded(values: Array, place: int, index: Array, size: int) -> Array:
-    if len(index) == size:
+def _check(variable: xr.Variable) -> str:
+    return str(variable.attrs.get(CHECK_ATTRIBUTE))
+
+
+def _as_merged(
+    result: xr.Dataset, genotypes: Genotypes, taken: set[Hashable]
+) -> dict[Hashable, xr.Variable]:
+    axes: dict[Hashable, Samples | Variants] = {"variants": genotypes.variants}
+    axes |= dict.fromkeys(("samples", *_PAIR_DIMENSIONS), genotypes.samples)
+    added: dict[Hashable, xr.Variable] = {}
+
+    def add(name: str, plain: str, dims: list[Any], values: Array, attrs: Any) -> None:
+        record = {"name": name, "plain": plain, "type": values.dtype.str}
+        record["fit"] = "ancestry_q" if "ancestry_q" in result else ""
+        added[name] = xr.Variable(dims, values, {**attrs, _MERGED: json.dumps(record)})
+
+    for name, variable in result.variables.items():
+        values = variable.values
+        for place, dimension in enumerate(variable.dims):
+            if dimension in axes:
+                values = _padded(values, place, axes[dimension])
+        # The user's contigs dimension may have been subset since.
+        dims = [f"{_PREFIX}{d}" if d == "contigs" else d for d in variable.dims]
+        prefix = _PREFIX * (_check(variable) == _DATA or name in taken)
+        add(f"{prefix}{name}", str(name), dims, values, variable.attrs)
+    for noun in _AXES:
+        axis, attrs = axes[f"{noun}s"], {CHECK_ATTRIBUTE: _DATA}
+        used = _padded(np.ones(len(axis.id), bool), 0, axis)
+        add(f"{_PREFIX}{noun}_used", "", [f"{noun}s"], used, attrs)
+        add(f"{_PREFIX}{noun}_row", "", [f"{noun}s"], np.arange(len(used)), attrs)
+        added[f"{_PREFIX}{noun}_row"].attrs["count"] = len(used)
+    return added
+
+
+def _padded(values: Array, place: int, axis: Samples | Variants) -> Array:
+    if len(axis.source_index) == axis.source_count:
         return values
     fill = {"f": np.nan, "b": False, "i": -1, "u": 0}.get(values.dtype.kind, "")
-    whole = np.full((*values.shape[:place], size, *values.shape[place + 1 :]), fill, values.dtype)
-    whole[(slice(None),) * place + (index,)] = values
+    shape = (*values.shape[:place], axis.source_count, *values.shape[place + 1 :])
+    whole = np.full(shape, fill, values.dtype)
+    whole[(slice(None),) * place + (axis.source_index,)] = values
     return whole
 
 
 def _stale_checks(
-    dataset: xr.Dataset, added: dict[Hashable, xr.Variable], result: xr.Dataset
+    earlier: Mapping[Hashable, xr.Variable], added: Mapping[Hashable, xr.Variable]
 ) -> set[str]:
     """Earlier checks that the new result replaces or contradicts."""
-    earlier = {_check_of(variable) for variable in dataset.variables.values()} - {None}
-    return earlier
+
+    def changed(name: str) -> bool:
+        if name not in earlier or name not in added:
+            return False
+        old, new = earlier[name], added[name]
+        if old.shape != new.shape or old.attrs.get("count") != new.attrs.get("count"):
+            return True
+        if new.dtype.kind == "f":
+            return not np.allclose(old.values, new.values, rtol=0, atol=1e-6, equal_nan=True)
+        return not np.array_equal(old.values, new.values)
+
+    layout = [f"{_PREFIX}{axis}_{part}" for axis in _AXES for part in ("row", "used")]
+    if any(map(changed, (*layout, _LABELS))):
+        return {_check(variable) for variable in earlier.values()}
+    stale = {_check(variable) for variable in added.values()}
+    if any(changed(f"{prefix}ancestry_q") for prefix in ("", _PREFIX)):
+        stale |= {_check(variable) for variable in earlier.values() if _record(variable)["fit"]}
+    return stale

@@ -63,7 +63,9 @@ def read_case_status(
             f"{table.place(sample, chosen)}: {table.text(chosen)[sample]!r} is not a case status. "
             f"The column holds {examples(sorted(present), 6)}, and must have two classes. {fix}"
         )
-    status = np.select([np.isin(codes, list(cases)), np.isin(codes, list(controls))], [1, 0], np.nan)
+    status = np.select(
+        [np.isin(codes, list(cases)), np.isin(codes, list(controls))], [1, 0], np.nan
+    )
     n_cases, n_controls = int((status == 1).sum()), int((status == 0).sum())
     if not n_cases or not n_controls:
         raise InputError(
@@ -140,7 +142,9 @@ def _covariate(table: SampleTable, column: int, notes: list[str]) -> Array:
     if words.any():
         # Units, thousands separators or "<5" would turn a measurement into many categories.
         measured = [bool(re.match(r"[-+<>~$€£'\s]*\d[\d.,\s']*\D*$", cell)) for cell in distinct]
-        if sum(measured) > _MOST_NUMBERED_CATEGORIES or {"inf", "-inf"} & set(map(str.lower, distinct)):
+        if sum(measured) > _MOST_NUMBERED_CATEGORIES or {"inf", "-inf"} & set(
+            map(str.lower, distinct)
+        ):
             sample = int(np.argmax(words[codes]))
             raise InputError(
                 f"{table.place(sample, column)}: {cells[sample]!r} is not a plain number. Correct "

@@ -69,10 +69,10 @@ def _read_columns(
 ) -> Any:
     """The wanted columns, under PLINK 2's header line if there is one."""
     try:
-        names, skipped = _header(path, usual, header_starts)
+        names, skipped, separator = _header(path, usual, header_starts)
         frame = pd.read_csv(
             path,
-            sep=r"\s+",
+            sep=separator,
             header=None,
             skiprows=skipped,
             dtype={index: object for index, name in enumerate(names) if name not in _NUMBERS},
@@ -97,14 +97,18 @@ def _read_columns(
     return frame.set_axis(names, axis=1)[[name for name in wanted if name in names]]
 
 
-def _header(path: Path, usual: Sequence[str], starts: tuple[str, ...]) -> tuple[list[str], int]:
+def _header(
+    path: Path, usual: Sequence[str], starts: tuple[str, ...]
+) -> tuple[list[str], int, str]:
+    """The column names, the lines above the rows, and the separator."""
     with path.open(encoding="utf-8-sig") as stream:
         for number, line in enumerate(stream):
             if line.startswith(starts):
-                return line[1:].split(), number + 1
+                # Under a tabbed header, INFO may hold spaces.
+                return line[1:].split(), number + 1, "\t" if "\tINFO" in line else r"\s+"
             if not line.startswith("##"):
                 break
-    return list(usual), 0
+    return list(usual), 0, r"\s+"
 
 
 def _numbers(column: Any, path: Path, what: str) -> Array:

@@ -67,15 +67,31 @@ def _joins(cells: Array, names: Sequence[str], samples: Samples) -> Iterator[Joi
             strength = len(hit) * weight * (_NAMED if columns[-1] in named else 1)
             yield Join(columns, on, first[found], first[codes], strength)
 
-    family = samples.family
-    pair = (plain.index("fid") if "fid" in plain else 0, singles[0] if "iid" in plain else 1)
-    if len(names) > 1 and pair[0] != pair[1]:
-        # PLINK names a sample FID_IID when it exports a VCF.
-        ids = [samples.id] if family is None else [samples.id, family + "_" + samples.id]
-        yield from join(pair, "FID and IID", _PAIR, *ids)
-    families_differ = family is not None and len(set(family)) == len(family)
+    family, single_joins = samples.family, []
     for column in singles:
         if family is None or plain[column] != "fid" or len(named) == 1:
-            yield from join((column,), "IID", _IID, samples.id)
-        if family is not None and families_differ:
-            yield from join((column,), "FID", _FID, family)
+            single_joins += join((column,), "IID", _IID, samples.id)
+        if family is not None and len(set(family)) == len(family):
+            single_joins += join((column,), "FID", _FID, family)
+    yield from single_joins
+
+    pair = (plain.index("fid") if "fid" in plain else 0, singles[0] if "iid" in plain else 1)
+    if len(names) > 1 and pair[0] != pair[1] and (pair[1] in named or not names[pair[1]]):
+        # PLINK names a sample FID_IID when it exports a VCF.
+        ids = [samples.id] if family is None else [samples.id, family + "_" + samples.id]
+        for both in join(pair, "FID and IID", _PAIR, *ids):
+            if not any(_suffices(single, both, cells) for single in single_joins):
+                yield both
+
+
+def _suffices(single: Join, both: Join, cells: Array) -> bool:
+    """Whether one column of the pair tells rows apart as well and finds more samples.
+
+    FIDs often differ between files, but IIDs such as 1 and 2 name nobody without them.
+    """
+    if single.count <= both.count or not np.array_equal(single.first_row, both.first_row):
+        return False
+    if single.on == "FID":
+        return single.columns[0] == both.columns[0]
+    extra = cells[single.row[(single.row >= 0) & (both.row < 0)], both.columns[1]]
+    return single.columns[0] == both.columns[1] and not any(len(iid) < 3 for iid in extra)

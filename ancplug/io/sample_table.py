@@ -45,7 +45,9 @@ class SampleTable:
         ids = [self.body.cells[:, column] for column in self.join.columns]
         return [
             column
-            for column, (name, cells) in enumerate(zip(self.header, self.body.cells.T, strict=False))
+            for column, (name, cells) in enumerate(
+                zip(self.header, self.body.cells.T, strict=False)
+            )
             if layout.plain_name(name) not in ("fid", "iid", "sid")
             and (name or not any(self.header))
             and (name or (cells != "").any())
@@ -226,7 +228,9 @@ def _from_object(source: Any, what: str) -> tuple[list[str], Grid, bool]:
     if may_hold_ids:
         names = [str(name) for name in source.columns]
         numbered = source.index.equals(pd.RangeIndex(len(source))) and source.index.name is None
-        if not (numbered and source.index.dtype != object) and not any(map(layout.names_ids, names)):
+        if not (numbered and source.index.dtype != object) and not any(
+            map(layout.names_ids, names)
+        ):
             names = [*("FID", "IID")[-source.index.nlevels :], *names]
             source = source.reset_index(allow_duplicates=True)
         may_hold_ids = len(names) > 1 or layout.names_ids(names[0])

@@ -1,8 +1,10 @@
 """Allele indices, allele counts and dosages, into packed calls."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ancplug.model.arrays import Array
+from ancplug.model.arrays import Array, Rows
 from ancplug.model.genotypes import pack_calls
 
 HARD_CALL_DISTANCE = 0.1
@@ -32,10 +34,7 @@ def calls_from_alleles(alleles: Array) -> Array:
 
 def has_second_alt(alleles: Array) -> Array:
     """For each variant, whether any call carries an allele other than REF and the first ALT."""
-    if alleles.max(initial=0) <= 1:
-        return np.zeros(len(alleles), bool)
-    found: Array = alleles.reshape(len(alleles), -1).max(axis=1) > 1
-    return found
+    return np.asarray((alleles > 1).reshape(len(alleles), -1).any(axis=1))
 
 
 def calls_from_counts(counts: Array, ploidy: int) -> Array:
@@ -50,6 +49,25 @@ def calls_from_counts(counts: Array, ploidy: int) -> Array:
     return calls
 
 
-def dosages_from_calls(calls: Array) -> Array:
-    """Counted copies as float32, NaN where the call is missing."""
-    return np.where(calls == 0, np.float32(np.nan), (calls & 15).astype(np.float32))
+def has_fractions(values: Array) -> bool:
+    return values.dtype.kind == "f" and bool((np.abs(values - np.rint(values)) > 0).any())
+
+
+@dataclass(frozen=True, eq=False)
+class DosagesOrCalls:
+    """Dosages, with the call's count where only the dosage is missing, as in PLINK 2."""
+
+    _dosages: Rows
+    _calls: Rows
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._calls.shape
+
+    def __getitem__(self, rows: slice | Array, /) -> Array:
+        dosages = self._dosages[rows]
+        missing = np.isnan(dosages)
+        if not missing.any():
+            return dosages
+        calls = self._calls[rows]
+        return np.where(missing & (calls != 0), calls & 15, dosages)

@@ -1,0 +1,84 @@
+"""scikit-allel's arrays and callsets."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancplug.adapters.arrays import from_array, from_calls_and_dosages
+from ancplug.errors import InputError
+from ancplug.model.filters import with_notes
+from ancplug.model.genotypes import Genotypes
+from ancplug.model.naming import as_text, named_samples, named_variants
+
+CALL_FIELDS = ("calldata/GT", "calldata/DS")
+
+
+def allel_classes(data: object) -> list[str]:
+    """The names of the scikit-allel classes that an object belongs to, most specific first."""
+    return [c.__name__ for c in type(data).__mro__ if c.__module__.split(".")[0] == "allel"]
+
+
+def from_allel_array(array: Any, ploidy: int) -> Genotypes:
+    # The Dask and Chunked classes share no base with the in-memory ones, only their names.
+    kind = allel_classes(array)[0]
+    source, plain = f"scikit-allel {kind}", kind.replace("Dask", "").replace("Chunked", "")
+    if plain == "GenotypeArray":
+        return from_calls_and_dosages(array.values, None, mask=array.mask, source=source)
+    if plain == "HaplotypeArray":
+        genotypes = from_calls_and_dosages(_Haploid(array.values), None, source=source)
+        note = "Each haplotype is one haploid sample. For individuals, pass to_genotypes(ploidy=2)."
+        return with_notes(genotypes, note)
+    if plain == "ArrayWrapper":
+        return from_array(array.values, ploidy)
+    raise InputError(f"A {source} holds no calls. Pass a GenotypeArray or a HaplotypeArray.")
+
+
+class _Haploid:
+    """``array[:, :, None]``, without reading it."""
+
+    def __init__(self, array: Any) -> None:
+        self._array, self.shape = array, (*array.shape, 1)
+        self.chunks = getattr(array, "chunks", None)
+
+    def __getitem__(self, rows: slice) -> Any:
+        return np.asarray(self._array[rows])[..., None]
+
+
+def from_callset(callset: Mapping[str, Any], source: str, ploidy: int) -> Genotypes:
+    """What ``read_vcf`` returns, or the group that ``vcf_to_zarr`` or ``vcf_to_hdf5`` wrote."""
+    alleles, dosages = (callset.get(field) for field in CALL_FIELDS)
+    if alleles is not None and len(alleles.shape) == 2:
+        alleles = _Haploid(alleles)
+
+    def read(field: str) -> Any:
+        return np.asarray(callset[field][:]) if field in callset else None
+
+    ids, chrom, ref, alt, names = (
+        None if (values := read(field)) is None else as_text(values)
+        for field in ("variants/ID", "variants/CHROM", "variants/REF", "variants/ALT", "samples")
+    )
+    contig, contig_names = (None, ()) if chrom is None else pd.factorize(chrom)
+    alts = None if alt is None else alt.reshape(len(alt), -1)
+    described = next(v for v in (ids, chrom, ref, alt, alleles, dosages) if v is not None)
+    variants = named_variants(
+        described.shape[0],
+        ids=ids,
+        contig=contig,
+        contig_names=list(contig_names),
+        position=read("variants/POS"),
+        counted_allele=None if alts is None else alts[:, 0],
+        other_allele=ref,
+    )
+    # With numbers={"ALT": 1}, a second ALT is cut off, so only the calls can show it.
+    listed = None if alts is None or alts.shape[1] == 1 else np.asarray(alts[:, 1] != "")
+    return from_calls_and_dosages(
+        alleles,
+        dosages,
+        source=source,
+        ploidy=ploidy,
+        samples=None if names is None else named_samples(names),
+        variants=variants,
+        several_alts=listed,
+    )

@@ -1,0 +1,138 @@
+"""sgkit Datasets and VCF Zarr stores, which name their variables alike."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ancplug.adapters.arrays import from_calls_and_dosages
+from ancplug.errors import InputError
+from ancplug.model.arrays import Array
+from ancplug.model.filters import with_notes
+from ancplug.model.genotypes import Genotypes, Samples, Variants
+from ancplug.model.naming import as_text, named_samples, named_variants
+
+CALL_VARIABLES = ("call_genotype", "call_dosage", "call_DS")
+_STALE_WINDOWS = (
+    "The windows no longer fit the variants, as happens after isel or ld_prune, and were ignored."
+)
+_UNREAD_IDS = (
+    "Every sample_id is 'nan', so the samples were numbered. sgkit's read_plink does this to a "
+    "tab-separated .fam unless it is given fam_sep='\\t'."
+)
+
+
+def from_dataset(dataset: xr.Dataset, ploidy: int) -> Genotypes:
+    variables = {}
+    for name, variable in dataset.variables.items():
+        if str(name).startswith("call_") and {"variants", "samples"} <= set(variable.dims):
+            variable = variable.transpose("variants", "samples", ...)
+        # A Variable that is neither numpy nor dask reads from disk only the rows asked for.
+        lazy = variable.chunks is None and "source" in dataset.encoding
+        variables[str(name)] = variable if lazy else variable.data
+    mask = variables.get("call_genotype_mask")
+    if hasattr(mask, "dask") and "call_genotype" in variables:
+        # In one graph, so that the chunk that both come from is read once.
+        masked = variables.pop("call_genotype_mask").astype(np.int8)
+        variables["call_genotype"] = variables["call_genotype"] * (1 - masked) - masked
+    return from_variables(variables, "sgkit Dataset", ploidy)
+
+
+def from_variables(variables: Mapping[str, Any], source: str, ploidy: int) -> Genotypes:
+    """From arrays by name. Allele 1 is counted, whichever allele the writer put there."""
+    present = [name for name in CALL_VARIABLES if name in variables]
+    if not present:
+        raise InputError(
+            f"The {source} has none of {', '.join(CALL_VARIABLES)}, so it holds no genotypes."
+        )
+    dosage = next((name for name in present if name != "call_genotype"), "")
+    shape = variables[present[0]].shape
+    if len(shape) < 2:
+        raise InputError(f"{source}: {present[0]} has lost a dimension. Give isel a list.")
+
+    def read(name: str) -> Any:
+        return np.asarray(variables[name][:]) if name in variables else None
+
+    samples, sample_notes = _samples(read, shape[1])
+    variants, several_alts = _variants(read, shape[0])
+    variants, window_notes = _with_windows(variants, read)
+    genotypes = from_calls_and_dosages(
+        variables.get("call_genotype"),
+        variables[dosage] if dosage else None,
+        source=source,
+        ploidy=ploidy,
+        mask=variables.get("call_genotype_mask"),
+        dosage_mask=variables.get(f"{dosage}_mask") if dosage else None,
+        samples=samples,
+        variants=variants,
+        several_alts=several_alts,
+    )
+    return with_notes(genotypes, *sample_notes, *window_notes)
+
+
+def _text(values: Array | None) -> Array | None:
+    return None if values is None else as_text(values)
+
+
+def _samples(read: Any, count: int) -> tuple[Samples, list[str]]:
+    ids = _text(read("sample_id"))
+    unread = ids is not None and count > 1 and set(ids) == {"nan"}
+    if ids is None or unread:
+        samples = Samples.numbered(count)
+    else:
+        samples = named_samples(ids, _text(read("sample_family_id")))
+    notes = [_UNREAD_IDS] * unread
+    if (cohort := read("sample_cohort")) is not None:
+        samples = replace(samples, label=_cohort_names(cohort, _text(read("cohort_id"))))
+        notes.append("Labels come from sample_cohort.")
+    return samples, notes
+
+
+def _cohort_names(cohort: Array, names: Array | None) -> Array:
+    if cohort.dtype.kind not in "iuf":
+        return as_text(cohort)
+    index = np.nan_to_num(cohort, nan=-1).astype(np.int64)
+    named = as_text(index) if names is None or index.max() >= len(names) else names[index.clip(0)]
+    return np.where(index < 0, "", named)
+
+
+def _variants(read: Any, count: int) -> tuple[Variants, Array | None]:
+    contig, names = read("variant_contig"), _text(read("contig_id"))
+    if contig is not None and (names is None or contig.max(initial=0) >= len(names)):
+        # read_plink(bim_int_contig=True) stores the chromosome's number, not an index.
+        names = as_text(np.arange(int(contig.max(initial=0)) + 1))
+    alleles = _text(read("variant_allele"))
+    if alleles is not None and alleles.shape[1] < 2:
+        alleles = np.pad(alleles, ((0, 0), (0, 1)), constant_values="")
+    variants = named_variants(
+        count,
+        ids=_text(read("variant_id")),
+        contig=contig,
+        contig_names=() if names is None else names.tolist(),
+        position=read("variant_position"),
+        counted_allele=None if alleles is None else alleles[:, 1],
+        other_allele=None if alleles is None else alleles[:, 0],
+    )
+    return variants, None if alleles is None else np.asarray((alleles[:, 2:] != "").any(axis=1))
+
+
+def _with_windows(variants: Variants, read: Any) -> tuple[Variants, list[str]]:
+    start, stop, contig = (read(f"window_{part}") for part in ("start", "stop", "contig"))
+    if start is None or stop is None:
+        return variants, []
+    count, filled = len(variants.id), np.flatnonzero(stop > start)
+    if stop.max(initial=0) > count:
+        return variants, [_STALE_WINDOWS]
+    if contig is not None and (actual := read("variant_contig")) is not None:
+        ends = actual[np.stack([start[filled], stop[filled] - 1])]
+        if (ends != contig[filled]).any():
+            return variants, [_STALE_WINDOWS]
+    # Sliding windows overlap. One that starts inside the last one taken only extends it.
+    window, current, end = np.full(count, -1, np.int64), -1, 0
+    for index in filled[np.argsort(start[filled], kind="stable")]:
+        if start[index] >= end:
+            current, end = index, stop[index]
+        window[start[index] : stop[index]] = current
+    return replace(variants, window=window), []

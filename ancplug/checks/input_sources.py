@@ -1,0 +1,97 @@
+"""Chooses the reader or the adapter for a path or an object."""
+
+import os
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ancplug.adapters import allel, sgkit
+from ancplug.adapters.arrays import from_array
+from ancplug.errors import InputError
+from ancplug.io.pgen import read_pgen
+from ancplug.io.plink import read_bed
+from ancplug.io.vcf import read_vcf
+from ancplug.io.zarr_store import open_store
+from ancplug.model.genotypes import Genotypes
+from ancplug.model.naming import examples
+
+_CALLS_FILE = {".bim": ".bed", ".fam": ".bed", ".pvar": ".pgen", ".psam": ".pgen"}
+_PLINK_CONVERTS = (".ped", ".map", ".tped", ".tfam", ".bgen", ".gen")
+
+
+def from_source(data: Any, ploidy: int) -> Genotypes:
+    if isinstance(data, str | os.PathLike):
+        try:
+            return _from_path(_calls_file(Path(data).expanduser()), ploidy)
+        except PermissionError as error:
+            raise InputError(f"{error.filename} cannot be read: permission denied.") from None
+    if isinstance(data, xr.Dataset):
+        return sgkit.from_dataset(data, ploidy)
+    if isinstance(data, xr.DataArray):
+        order = [name for name in ("variants", "samples") if name in data.dims]
+        return from_array(data.transpose(*order, ...).data, ploidy)
+    if allel.allel_classes(data):
+        return allel.from_allel_array(data, ploidy)
+    if isinstance(data, pd.DataFrame):
+        raise InputError(
+            "A DataFrame could hold samples in its rows or in its columns. Pass frame.to_numpy(), "
+            "transposed if need be, as variants × samples."
+        )
+    if isinstance(data, Mapping) or hasattr(data, "array_keys"):
+        return _from_group(data, "callset", ploidy)
+    if hasattr(data, "shape") and hasattr(data, "dtype") and not hasattr(data, "toarray"):
+        return from_array(data, ploidy)
+    if isinstance(data, list | tuple) and len({np.shape(row) for row in data}) == 1:
+        return from_array(np.array(data), ploidy)
+    raise InputError(
+        f"Cannot read genotypes from a {type(data).__name__}. Give one path, an sgkit Dataset, a "
+        "scikit-allel array or callset, or a dense variants × samples array."
+    )
+
+
+def _calls_file(path: Path) -> Path:
+    """The file that holds the calls, given it, a file beside it or a PLINK prefix."""
+    if path.suffix in _CALLS_FILE:
+        beside = [path.with_suffix(_CALLS_FILE[path.suffix])]
+    else:
+        beside = [path] if path.is_file() else [Path(f"{path}.bed"), Path(f"{path}.pgen"), path]
+    for candidate in beside:
+        if candidate.exists():
+            return candidate
+    tried = f", nor does {path.name}.bed or .pgen" * (len(beside) > 1)
+    raise InputError(f"{beside[-1]} does not exist{tried}. Check the path.")
+
+
+def _from_path(path: Path, ploidy: int) -> Genotypes:
+    suffix = path.suffix.lower()
+    if path.is_dir() or suffix in (".zip", ".vcz"):
+        return _from_group(open_store(path), str(path), ploidy)
+    if not path.is_file():
+        raise InputError(f"{path} is a pipe or a device. Save the genotypes to a file first.")
+    if suffix == ".bed":
+        return read_bed(path)
+    if suffix in _PLINK_CONVERTS:
+        raise InputError(f"{path}: {suffix} files are not read. Convert with plink2 --make-pgen.")
+    library, read = ("pgenlib", read_pgen) if suffix == ".pgen" else ("cyvcf2", None)
+    if find_spec(library) is None:
+        raise InputError(
+            f"Reading {path} needs {library}, which has no build for Windows. Convert the file "
+            "with plink2 --make-bed."
+        )
+    return read(path) if read else read_vcf(path, ploidy)
+
+
+def _from_group(group: Any, source: str, ploidy: int) -> Genotypes:
+    if any(name in group for name in sgkit.CALL_VARIABLES):
+        return sgkit.from_variables(group, source, ploidy)
+    if any(name in group for name in allel.CALL_FIELDS):
+        return allel.from_callset(group, source, ploidy)
+    raise InputError(
+        f"{source} has no call_genotype and no calldata/GT, only {examples(group, 6) or 'nothing'}. "
+        "If it has one group a chromosome, give one of those."
+    )

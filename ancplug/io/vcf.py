@@ -1,0 +1,191 @@
+"""VCF and BCF files, read once into a scratch file."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancplug.errors import InputError
+from ancplug.model import encoding
+from ancplug.model.arrays import CHUNK_CELLS, Array, Rows
+from ancplug.model.filters import with_notes, without_variants
+from ancplug.model.genotypes import MAX_PLOIDY, Genotypes
+from ancplug.model.naming import named_samples, named_variants
+from ancplug.running.scratch import SpooledRows
+
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_MOST_RECORDS_AT_ONCE = 4096
+
+
+def read_vcf(path: Path, ploidy: int) -> Genotypes:
+    """``ploidy`` serves only for records that have a dosage and no GT."""
+    scan = _Scan(path, ploidy)
+    width = len(scan.ids)
+    spool = SpooledRows(scan.chunks(), 5 * width if scan.reads_dosages else width)
+    if not scan.records:
+        raise InputError(f"{path} has a header but no variants.")
+    if not scan.saw_calls and not scan.saw_dosages:
+        raise InputError(
+            f"{path} has neither GT nor DS values. Call genotypes first, as with bcftools call, "
+            "or turn GP into DS with bcftools +tag2tag or plink2."
+        )
+    chrom, position, ids, alt, ref = (np.array(c, object) for c in zip(*scan.records, strict=True))
+    contig, contig_names = pd.factorize(chrom)
+    variants = named_variants(
+        len(ids),
+        ids=ids,
+        contig=contig,
+        contig_names=list(contig_names),
+        position=position,
+        counted_allele=alt,
+        other_allele=ref,
+    )
+    calls = _Field(spool, (len(ids), width), 4 * width, np.uint8) if scan.reads_dosages else spool
+    dosages = None
+    if scan.saw_dosages:
+        dosages = encoding.DosagesOrCalls(_Field(spool, calls.shape, 0, np.float32), calls)
+    genotypes = Genotypes(calls, named_samples(scan.ids), variants, dosages, str(path))
+    if scan.saw_dosages:
+        note = encoding.DOSAGE_NOTE if scan.saw_calls else encoding.HARD_CALL_NOTE
+        genotypes = with_notes(genotypes, note)
+    return without_variants(genotypes, np.array(scan.multiallelic), encoding.MULTIALLELIC)
+
+
+@dataclass(frozen=True, eq=False)
+class _Field:
+    """Dosages and calls come from one pass, so each row of the scratch file holds both."""
+
+    _bytes: Rows
+    shape: tuple[int, ...]
+    _start: int
+    _dtype: type
+
+    def __getitem__(self, rows: slice | Array, /) -> Array:
+        stop = self._start + self.shape[1] * np.dtype(self._dtype).itemsize
+        return np.ascontiguousarray(self._bytes[rows][:, self._start : stop]).view(self._dtype)
+
+
+class _Scan:
+    """One pass over the records, which gathers their descriptions as it yields their calls."""
+
+    def __init__(self, path: Path, ploidy: int) -> None:
+        self._path, self._ploidy, self._reader = path, ploidy, _open(path)
+        self.ids = np.array(self._reader.samples, object)
+        if not len(self.ids):
+            raise InputError(f"{path} lists sites but no samples, so it holds no genotypes.")
+        self.reads_dosages = "##FORMAT=<ID=DS," in self._reader.raw_header
+        self.records: list[tuple[str, int, str, str, str]] = []
+        self.multiallelic: list[bool] = []
+        self.saw_calls = self.saw_dosages = False
+
+    def chunks(self) -> Iterator[Array]:
+        rows = map(self._row, self._each_record())
+        height = min(_MOST_RECORDS_AT_ONCE, max(1, CHUNK_CELLS // len(self.ids)))
+        while batch := list(islice(rows, height)):
+            yield self._packed(batch)
+
+    def _each_record(self) -> Iterator[Any]:
+        while True:
+            try:
+                yield next(self._reader)
+            except StopIteration:
+                return self._reader.close()  # type: ignore[no-any-return]
+            except Exception:  # cyvcf2 raises nothing narrower.
+                raise InputError(
+                    f"{self._place(len(self.records))} cannot be read. The file is truncated "
+                    "there, or the line has a malformed value or the wrong number of columns. "
+                    "Copy or export it again."
+                ) from None
+
+    def _row(self, record: Any) -> tuple[Array | None, Array | None]:
+        alts, keys = record.ALT, record.FORMAT
+        first_alt = alts[0] if alts else "."
+        self.records.append((record.CHROM, record.POS, record.ID or ".", first_alt, record.REF))
+        alleles = record.genotype.array()[:, :-1] if "GT" in keys else None  # The last is phase.
+        dosages = None
+        if "DS" in keys:
+            dosages = record.format("DS") if self.reads_dosages else None
+            if dosages is None or dosages.dtype.kind not in "if":
+                raise InputError(
+                    f"{self._path} has DS values that its header does not declare as numbers. Add "
+                    '##FORMAT=<ID=DS,Number=A,Type=Float,Description="Dosage">.'
+                )
+            dosages = dosages[:, 0]
+        self.multiallelic.append(alleles is None and len(alts) > 1)
+        return alleles, dosages
+
+    def _packed(self, batch: list[tuple[Array | None, Array | None]]) -> Array:
+        first = len(self.records) - len(batch)
+        ploidy = max(1 if alleles is None else alleles.shape[1] for alleles, _ in batch)
+        if ploidy > MAX_PLOIDY:
+            raise InputError(f"{self._path} has ploidy {ploidy}; the limit is {MAX_PLOIDY}.")
+        indices = np.full((len(batch), len(self.ids), ploidy), -1, np.int16)
+        for row, (alleles, _) in zip(indices, batch, strict=True):
+            if alleles is not None:
+                self.saw_calls = True
+                for copy, column in enumerate(alleles.T):
+                    row[:, copy] = column
+        self.multiallelic[first:] = (
+            encoding.has_second_alt(indices) | self.multiallelic[first:]
+        ).tolist()
+        calls = encoding.calls_from_alleles(indices)
+        if not self.reads_dosages:
+            return calls
+        values = np.full(calls.shape, np.nan, np.float32)
+        for row, (_, dosages) in zip(values, batch, strict=True):
+            if dosages is not None:
+                self.saw_dosages = True
+                row[:] = dosages
+        # htslib's missing value is a signalling NaN, which would warn in later arithmetic.
+        with np.errstate(invalid="ignore"):
+            values[~(values >= 0)] = np.nan
+        if len(high := np.argwhere(values > max(ploidy, self._ploidy) + 1e-3)):
+            raise InputError(
+                f"{self._place(first + high[0, 0])}: the dosage {values[tuple(high[0])]:g} of "
+                f"{self.ids[high[0, 1]]} is above the ploidy. For polyploids, give --ploidy (ploidy=)."
+            )
+        uncalled = [alleles is None for alleles, _ in batch]
+        calls[uncalled] = encoding.calls_from_counts(values[uncalled], self._ploidy)
+        return np.hstack([values.view(np.uint8), calls])
+
+    def _place(self, index: int) -> str:
+        after = " (after {}:{})".format(*self.records[index - 1]) if index else ""
+        return f"{self._path}, record {index + 1:,}{after}"
+
+
+def _open(path: Path) -> Any:
+    from cyvcf2 import VCF
+    from cyvcf2.cyvcf2 import set_htslib_log_level
+
+    _refuse_cut_off(path)
+    set_htslib_log_level(0)  # It warns of each contig that the header does not list.
+    try:
+        return VCF(str(path.absolute()))
+    except Exception:  # cyvcf2 raises nothing narrower.
+        raise InputError(
+            f"{path} is not a VCF or BCF file with a whole header: '##fileformat' at the very "
+            "start, then a tab-separated '#CHROM' line in which no sample is named twice. "
+            "Genotypes can also be a PLINK prefix, a .bed, a .pgen or a Zarr store."
+        ) from None
+
+
+def _refuse_cut_off(path: Path) -> None:
+    """htslib takes a file cut between blocks, or inside its last call, for a shorter one."""
+    with path.open("rb") as stream:
+        start = stream.read(16)
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - 4096))
+        end = stream.read()
+    if start[:4] == _BGZF_END[:4] and start[12:14] == b"BC":
+        cut = not end.endswith(_BGZF_END)
+    elif start.startswith(b"##") and not end.endswith(b"\n"):
+        before, last = (field.split(b":")[0] for field in (b"\t" + end).split(b"\t")[-2:])
+        cut = len(last) < len(before) and last != b"."
+    else:
+        cut = False
+    if cut:
+        raise InputError(f"{path} is truncated: it ends part-way. Copy or export it again.")
