@@ -72,6 +72,19 @@ def test_structure_with_prior_populations(tmp_path):
     assert result["sample_label"].values.tolist() == ["2", "1"]
 
 
+def test_structures_short_output(tmp_path):
+    (tmp_path / "out_q").write_text("  7  2 0.2500 0.7500\n  8  1 1.0000 0.0000\n")
+    matrix = read_q(tmp_path / "out_q")
+    assert matrix.values.tolist() == [[0.25, 0.75], [1, 0]]
+    assert (matrix.ids.tolist(), matrix.labels.tolist()) == (["7", "8"], ["2", "1"])
+
+
+def test_a_log_alone_is_no_run(tmp_path):
+    (tmp_path / "log3.out").write_text(admixture_log(3, -5))
+    with pytest.raises(ancplug.InputError, match="not a Q matrix"):
+        ancplug.align(tmp_path / "log3.out")
+
+
 def test_snmf_genotype_classes_become_frequencies(tmp_path):
     classes = np.stack([(1 - F) ** 2, 2 * F * (1 - F), F**2], 1).reshape(-1, 3)
     np.testing.assert_allclose(read_p(write(tmp_path / "x.3.G", classes)).values, F, atol=1e-5)
@@ -87,6 +100,7 @@ def test_snmf_genotype_classes_become_frequencies(tmp_path):
         ("0.5 0.5\n-nan -nan\n", "line 2: nan is not between 0 and 1"),
         ("oops 0.5\n0.5 0.5\n", "line 1: 'oops' is not a number.* 1 numbers in 2 fields"),
         ("<html>\n<p>Not found</p>\n", "line [12]: .* not a Q matrix"),
+        ("NA NA\n0.5 0.5\n", "line 1: 'NA' is not a number"),
         ("", "0 rows"),
         (STRUCTURE.replace("2 indiv", "3 indiv"), "line 9: .* after 2 rows, but the run had 3"),
     ],

@@ -59,7 +59,8 @@ def read_runs(paths: Sequence[str | os.PathLike[str]], *, frequencies: bool = Tr
         logs, unmatched = _attach_logs(entries, found)
         stems = {(entry.source.folder, entry.source.stem) for entry in entries}
         for source in found.doubtful:
-            if source.path not in logs and (source.folder, source.stem) not in stems:
+            twin = re.sub("_q$", "_f", source.stem)
+            if not stems or (source.path not in logs and (source.folder, twin) not in stems):
                 entries += _read(source, found, frequencies)
         _check_row_counts(entries)
         samples = _own_samples(entries) or _fam_samples(entries, found)

@@ -19,7 +19,7 @@ _Q_SUFFIXES = (*P_SUFFIXES, ".indivq", ".indfile")
 _BY_PRODUCTS = (".p", ".g", ".meanp", ".fopt", ".q_se", ".q_bias", ".varq", ".varp", ".popq")
 _TABLES = ("", ".txt", ".tsv", ".csv")
 _GENOTYPES = (".bed", ".pgen", ".vcf", ".bcf", ".zarr", ".vcz")
-_FILEMAP_ROW = re.compile(r"([^\t]+)\t(\d+)\t([^\t]*[^\t\d.\s][^\t]*?)\s*$")
+_FILEMAP_ROW = re.compile(r"([^\t]+)\t(\d+)\t(?![-+\d.eE\s]*$)([^\t]+?)\s*$")
 _HEAD_BYTES = 8192
 
 
@@ -139,9 +139,7 @@ def _without_clumpp_copies(runs: list[Source], tables: list[Source]) -> list[Sou
 
 def _follow_filemap(filemap: Source, found: Found, *, on_disk: bool) -> bool:
     """Add the runs of a pong filemap. One met in a folder or zip may only list files in there."""
-    if has_q_name(filemap) or not any(
-        _FILEMAP_ROW.match(row) for _, row in _rows(head(filemap))[:1]
-    ):
+    if has_q_name(filemap) or not any(_FILEMAP_ROW.match(r) for _, r in _rows(head(filemap))[:3]):
         return False
     entries = []
     for line, row in _rows(filemap.text()):
@@ -150,8 +148,8 @@ def _follow_filemap(filemap: Source, found: Found, *, on_disk: bool) -> bool:
             if not on_disk:
                 return False
             raise InputError(
-                f"{place}: {len(row.split(chr(9)))} tab-separated fields, where a pong filemap "
-                "has 3: a run's ID, its K and its path."
+                f"{place}: {row[:60]!r} is not a row of a pong filemap, which is a run's ID, its K "
+                "and its path, with tabs between them."
             )
         path = posixpath.normpath(posixpath.join(filemap.folder, match[3].replace("\\", "/")))
         source = (
@@ -168,5 +166,5 @@ def _follow_filemap(filemap: Source, found: Found, *, on_disk: bool) -> bool:
 
 
 def _rows(text: str) -> list[tuple[int, str]]:
-    rows = zip(*numbered_lines(text), strict=True)
+    rows = zip(*numbered_lines(text.replace('"', "")), strict=True)
     return [(line, row) for line, row in rows if not row.startswith("#")]

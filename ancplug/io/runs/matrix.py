@@ -47,7 +47,7 @@ def numbered_lines(text: str) -> tuple[list[int], list[str]]:
 def parse_rows(rows: Sequence[str], lines: Sequence[int], path: str, kind: str) -> Array:
     """Rows of equally many numbers from 0 to 1."""
     if not rows:
-        raise InputError(f"{path} is not a {kind} matrix: line 1 on, it has 0 rows of numbers.")
+        raise InputError(f"{path} is empty: it has 0 rows from line 1, so it is no {kind} matrix.")
     try:
         if not all(map(str.strip, rows)):
             raise ValueError
@@ -92,13 +92,18 @@ def parse_table(text: str, path: str, kind: str) -> tuple[Array, list[int], dict
     """A matrix, its line numbers, and the text columns before it by lower-case heading."""
     lines, rows = numbered_lines(text.replace(",", " ").replace('"', ""))
     headings: list[str] = []
-    if len(rows) > 1 and not any(map(is_number, rows[0].split())):
+    top = rows[0].split() if len(rows) > 1 else []
+    # Headings differ from one another, where a row of NA does not.
+    if top and not any(map(is_number, top)) and len(set(top)) == len(top):
         headings = rows[0].lower().lstrip("#").split()
         lines, rows = lines[1:], rows[1:]
     first = rows[0].split() if rows else []
     if len(headings) != len(first):
         # R leaves the column of row names without a heading.
         headings = ["id", *headings] if len(headings) == len(first) - 1 > 0 else []
+    if path.endswith("_q") and not headings:
+        # STRUCTURE's short output: a name or a number, perhaps a population, then decimals.
+        headings = ["id", "pop"][: 1 + "".join(first[1:2]).isdigit()] + [""]
     leading = [i + 1 for i, field in enumerate(first[:-1]) if not is_number(field)]
     leading += [i + 1 for i, heading in enumerate(headings[:-1]) if heading in _ID_HEADINGS]
     count = max(leading, default=0)

@@ -85,7 +85,7 @@ class Source:
 
     def text(self, size: int | None = None) -> str:
         """The whole text, or that of the first ``size`` bytes."""
-        return self.content(size).decode("utf-8-sig", errors="replace")
+        return io.TextIOWrapper(io.BytesIO(self.content(size)), "utf-8-sig", "replace").read()
 
 
 def _is_hidden(name: str) -> bool:

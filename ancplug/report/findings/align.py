@@ -13,6 +13,8 @@ from ancplug.report.align_modes import AMBIGUOUS, CHANGED, Mode, leader, modes_b
 from ancplug.report.content import Answer, Finding
 from ancplug.report.overview import counted
 
+MOST = 0.75
+"""The share of runs that must reach the best mode for a clearly worse one not to matter."""
 CLOSE = 1e-3
 """A mode rivals the best if its log-likelihood is within this share of the best's."""
 NAMED = 5
@@ -139,7 +141,7 @@ def _rivals(modes: list[Mode], ranked: bool) -> list[Mode]:
     if not ranked:
         return others
     others.sort(key=lambda mode: -mode.loglik)
-    if 2 * leading.size <= _total(modes):
+    if leading.size < MOST * _total(modes):
         return others
     return [m for m in others if leading.loglik - m.loglik <= CLOSE * abs(leading.loglik)]
 
