@@ -180,10 +180,21 @@ def test_own_fits_from_genotypes_or_from_a_result(simulated):
     direct = ancplug.align(genotypes, **options)
     later = ancplug.align(ancplug.fit(genotypes, **options))
     np.testing.assert_allclose(direct["align_q"], later["align_q"], atol=1e-12)
-    assert kinds(direct) == []
+    # Three sources can be joined into two in several ways, but the true K has one optimum.
+    assert {found.values["k"] for found in ancplug.findings(direct)["align"].findings} <= {2}
     best = by_run(direct, "align_q")[direct["fit_best_run"].values[-1]]
     np.testing.assert_array_equal(best, direct["ancestry_q"])
     np.testing.assert_allclose(direct["align_f"][-1], direct["ancestry_f"], atol=1e-6)
+
+
+def test_within_check_only_the_chosen_k_raises_findings():
+    q = proportions(np.random.default_rng(0), 40, 3)
+    result = ancplug.align([merged(q, [0, 1], [2]), merged(q, [0], [1, 2]), q, q])
+    assert "competing_optima" in kinds(result.assign_attrs(ancplug_check='{"k": 2}'))
+    answer = ancplug.findings(result.assign_attrs(ancplug_check='{"k": 3}'))["align"]
+    assert answer.findings == ()
+    assert "At K = 3, 2 of 2 runs" in answer.headline
+    assert "1 of 2 at K = 2" in answer.headline
 
 
 def test_the_result_merges_into_an_sgkit_dataset(simulated, tmp_path):

@@ -103,7 +103,7 @@ def parse_table(text: str, path: str, kind: str) -> tuple[Array, list[int], dict
         headings = ["id", *headings] if len(headings) == len(first) - 1 > 0 else []
     if path.endswith("_q") and not headings:
         # STRUCTURE's short output: a name or a number, perhaps a population, then decimals.
-        headings = ["id", "pop"][: 1 + "".join(first[1:2]).isdigit()] + [""]
+        headings = ["id", "pop", "q"] if "".join(first[1:2]).isdigit() else ["id", "q"]
     leading = [i + 1 for i, field in enumerate(first[:-1]) if not is_number(field)]
     leading += [i + 1 for i, heading in enumerate(headings[:-1]) if heading in _ID_HEADINGS]
     count = max(leading, default=0)

@@ -80,8 +80,8 @@ def _headline(by_k: dict[int, list[Mode]], h: dict[int, float], chosen: int | No
     if chosen in replicated:
         modes = by_k[chosen]
         sentences.append(
-            f"At K = {chosen}, {leader(modes).size} of {_total(modes)} runs reach the best "
-            f"solution (H′ = {h[chosen]:.3f})."
+            f"At K = {chosen}, {leader(modes).size} of {_total(modes)} runs end in the leading "
+            f"mode (H′ = {h[chosen]:.3f})."
         )
     others = [k for k in replicated if k != chosen]
     if agreed := [k for k in others if len(by_k[k]) == 1]:
