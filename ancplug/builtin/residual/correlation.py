@@ -1,0 +1,160 @@
+"""The corrected correlation of residuals between individuals and between groups."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ancplug.builtin.residual.genome import Genome, jackknife, ratio
+from ancplug.builtin.residual.patterns import describe_patterns
+from ancplug.builtin.residual.projection import Factors, Projection
+from ancplug.builtin.residual.subset import matrix_samples
+from ancplug.hookspecs import hookimpl
+from ancplug.model.ancestry import AncestryFit
+from ancplug.model.arrays import Array
+from ancplug.model.blocks import Blocks
+from ancplug.model.diagnostic import Diagnostic
+from ancplug.model.genotypes import Genotypes
+from ancplug.numerics.residuals import sample_groups
+
+TILE_CELLS, LOWEST_TILE, BATCH_CELLS, PANEL = 1 << 17, 64, 1 << 21, 256
+EXACT_WORK = 3e10
+"""Up to this many samples² × variants × K, the correction for missing calls is summed exactly."""
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """The projection estimator of van Waaij et al. (2023), taken variant by variant.
+
+    With more than ``max_samples`` samples, the matrix covers a subset that includes the closest
+    pairs. Group means always cover everyone.
+    """
+
+    max_samples: int = 5_000
+
+    def __post_init__(self) -> None:
+        if self.max_samples < 2:
+            raise ValueError(f"max_samples must be at least 2, not {self.max_samples}.")
+
+    @hookimpl
+    def ancplug_residual(
+        self, genotypes: Genotypes, fit: AncestryFit, blocks: Blocks, threads: int
+    ) -> Diagnostic:
+        groups = sample_groups(genotypes.samples.label, fit.q)
+        genome, projection = (
+            Genome.of(genotypes.variants, blocks),
+            Projection.onto(genotypes, fit.q),
+        )
+        with ThreadPoolExecutor(threads) as pool:
+            kept = matrix_samples(genotypes, fit, blocks, groups, self.max_samples, pool)
+            sums = _Sums(projection, genome, groups.members, kept, pool)
+        matrix, shared, absorbed = sums.correlation()
+        mean, se = jackknife(_group_correlation, sums.group_products, sums.group_squares)
+
+        whole = len(kept) == genotypes.n_samples
+        square = ("samples_0", "samples_1") if whole else ("rows", "columns")
+        steady = projection.leverage[kept] < 0.4
+        values = {
+            "matrix": (square, matrix),
+            "sample": ("rows", kept),
+            "absorbed": ("rows", absorbed),
+            "group_mean": (("groups_0", "groups_1"), mean),
+            "group_se": (("groups_0", "groups_1"), se),
+            "stretches": ((), genome.stretches),
+            **describe_patterns(matrix, shared, kept, steady),
+        }
+        description = "The correlation of residuals, less what estimating F induces."
+        return Diagnostic("Residual correlation", values, description)
+
+
+def _group_correlation(products: Array, squares: Array) -> Array:
+    scale = np.sqrt(np.maximum(squares * squares.swapaxes(-1, -2), 0))
+    return ratio(products, scale * (scale > 1e-2)).clip(-1, 1)
+
+
+class _Sums:
+    """One pass over the variants, for pairs of the samples kept and for pairs of groups."""
+
+    def __init__(
+        self, projection: Projection, genome: Genome, members: Array, kept: Array, pool: Executor
+    ) -> None:
+        self._projection, self._members, self._kept = projection, members, kept
+        n, groups = len(kept), members.shape[1]
+        self._products, self._squares = np.zeros((2, n, n), np.float32)
+        self._calls = np.zeros(n)
+        self.group_products, self.group_squares = np.zeros((2, genome.stretches, groups, groups))
+        for batch in self._batches(genome):
+            stretches, rows, probes = zip(*batch, strict=True)
+            parts = []
+            for stretch, tile in zip(stretches, pool.map(self._tile, rows, probes), strict=True):
+                for factors, products, squares in tile:
+                    self.group_products[stretch] += products
+                    self.group_squares[stretch] += squares
+                    parts.append(factors)
+            stacked = Factors.stack(parts)
+            self._calls += stacked.calls.sum(0)
+            list(pool.map(partial(self._add_panel, stacked), range(0, n, PANEL)[::-1]))
+
+    def correlation(self) -> tuple[Array, Array, Array]:
+        """The matrix, about how many variants each pair shares, and who has no residual at all."""
+        scale = np.sqrt(self._squares * self._squares.T)
+        variance = self._squares.diagonal() / np.maximum(self._calls, 1)
+        absorbed = variance <= max(1e-4 * np.median(variance), 1e-8)
+        matrix = ratio((self._products + self._products.T) / 2, scale).clip(-1, 1)
+        matrix[absorbed], matrix[:, absorbed] = 0, 0
+        np.fill_diagonal(matrix, 1)
+        inverse = np.where(absorbed, 0, np.maximum(variance, 1e-8) ** -0.5).astype(np.float32)
+        return matrix, scale * inverse * inverse[:, None], absorbed
+
+    def _batches(self, genome: Genome) -> Iterator[list[tuple[int, Array, Array]]]:
+        """Tiles that fit in cache, in batches tall enough to multiply at full speed."""
+        (rank, n), variants = self._projection.basis.shape, len(genome.order)
+        exact = max(len(self._kept) ** 2, 100 * n) * variants * rank <= EXACT_WORK
+        identity, rng = np.eye(rank, dtype=np.float32)[:, None], np.random.default_rng(0)
+        depth = rank if exact else 1
+        height = max(LOWEST_TILE, TILE_CELLS // (max(n, rank * rank) * depth))
+        batch, filled = [], 0
+        for stretch in range(genome.stretches):
+            for rows in genome.pieces(stretch, height):
+                shape = (depth, len(rows), rank)
+                if exact:
+                    probes = np.broadcast_to(identity, shape)
+                else:
+                    probes = np.copysign(np.float32(1), rng.random(shape, np.float32) - 0.5)
+                batch.append((stretch, rows, probes))
+                filled += len(rows) * depth
+                if filled >= max(1024, BATCH_CELLS // max(len(self._kept), PANEL)):
+                    yield batch
+                    batch, filled = [], 0
+        if batch:
+            yield batch
+
+    def _tile(self, rows: Array, probes: Array) -> list[tuple[Factors, Array, Array]]:
+        parts = []
+        for whole in self._projection.factors(rows, probes):
+            pull = self._between_groups(whole.pull, whole.loading)
+            products = self._between_groups(whole.residuals, whole.residuals) - pull - pull.T
+            squares = self._between_groups(whole.squares, whole.called)
+            some = len(self._kept) < len(self._members)
+            factors = Factors(*(each.take(self._kept, 1) for each in whole)) if some else whole
+            parts.append((factors, products, squares))
+        return parts
+
+    def _between_groups(self, left: Array, right: Array) -> Array:
+        """``left.T @ right`` summed over each pair of groups, without any sample's own term."""
+        sums = left @ self._members
+        total = sums.T.astype(np.float64) @ (sums if right is left else right @ self._members)
+        own = np.einsum("li,li->i", left, right) @ self._members
+        # Exactly nothing is left of a group of one, not just rounding error.
+        np.fill_diagonal(total, (total.diagonal() - own) * (self._members.sum(0) > 1))
+        return np.asarray(total)
+
+    def _add_panel(self, factors: Factors, start: int) -> None:
+        rows, residuals = slice(start, start + PANEL), factors.residuals
+        # The products are averaged with their transpose, so one triangle does for both.
+        self._products[rows, :start] += 2 * (residuals[:, rows].T @ residuals[:, :start])
+        self._products[rows, rows] += residuals[:, rows].T @ residuals[:, rows]
+        self._products[rows] -= 2 * (factors.pull[:, rows].T @ factors.loading)
+        self._squares[rows] += factors.squares[:, rows].T @ factors.called

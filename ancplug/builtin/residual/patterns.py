@@ -1,0 +1,68 @@
+"""What stands out in a residual correlation matrix: close pairs, and broad axes."""
+
+from typing import Any
+
+import numpy as np
+
+from ancplug.model.arrays import Array
+
+CLOSE = 0.15
+"""How far a pair must stand above its members' other correlations. Half-sibs are at 0.25."""
+FAMILY = 8
+"""A sample with more close partners than this belongs to a population, not to a family."""
+FEWEST_SHARED, MOST_PAIRS, AXES, DENSE = 50, 20_000, 3, 400
+
+
+def describe_patterns(matrix: Array, shared: Array, kept: Array, steady: Array) -> dict[str, Any]:
+    """Diagnostic values. ``steady`` marks the samples that do not dominate a component."""
+    usable = (shared >= FEWEST_SHARED) & np.isfinite(matrix)
+    np.fill_diagonal(usable, False)
+    # Weighting by the root of the variants shared gives every pair the same noise.
+    typical = np.median(shared[usable]) if usable.any() else np.float32(1)
+    weight = np.sqrt(shared / typical) * usable
+    weighted = np.where(usable, matrix, 0) * weight
+
+    first, second = _close_pairs(np.where(usable, matrix, 0) * np.minimum(weight * 4, 1))
+    weighted[first, second] = weighted[second, first] = 0
+    noise = np.sqrt(np.einsum("ij,ij->i", weighted, weighted) / np.maximum(usable.sum(1), 1))
+    strongest = np.argsort(-matrix[first, second], kind="stable")[:MOST_PAIRS]
+    first, second = first[strongest], second[strongest]
+
+    weighted[~steady], weighted[:, ~steady] = 0, 0
+    sizes, axes = _leading_axes(weighted)
+    weighted -= sizes[0] * np.outer(axes[:, 0], axes[:, 0])
+    np.fill_diagonal(weighted, 0)
+    # The Marchenko–Pastur edge, for the noise that the busier rows have beside the first axis.
+    spread = np.quantile(np.einsum("ij,ij->i", weighted, weighted), 0.75)
+    pairs = {
+        "first": kept[first],
+        "second": kept[second],
+        "value": matrix[first, second],
+        "se": np.maximum(noise[first], noise[second]) / weight[first, second],
+    }
+    return {
+        **{f"pair_{name}": ("pairs", value) for name, value in pairs.items()},
+        "axis": (("rows", "axes"), axes),
+        "axis_size": ("axes", sizes),
+        "axis_noise": ((), 2 * np.sqrt(spread) + spread),
+    }
+
+
+def _close_pairs(matrix: Array) -> tuple[Array, Array]:
+    place = len(matrix) - 1 - min(FAMILY, len(matrix) // 2)
+    background = np.maximum(np.partition(matrix, place, axis=1)[:, place], 0)
+    close = matrix > (CLOSE + background)
+    first, second = np.nonzero(np.triu(close & close.T, 1))
+    return first, second
+
+
+def _leading_axes(matrix: Array) -> tuple[Array, Array]:
+    if len(matrix) <= DENSE or not matrix.any():
+        sizes, axes = np.linalg.eigh(matrix)
+    else:
+        from scipy.sparse.linalg import eigsh
+
+        sizes, axes = eigsh(matrix, AXES, which="LA", v0=np.abs(matrix).sum(1), tol=1e-4)
+    sizes, axes = sizes[::-1][:AXES], axes[:, ::-1][:, :AXES]
+    # The more distinct side is positive.
+    return sizes, axes * np.where((axes**3).sum(0) < 0, np.float32(-1), np.float32(1))

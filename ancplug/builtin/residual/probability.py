@@ -1,0 +1,68 @@
+"""Residuals against the predicted probability."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ancplug.builtin.residual.genome import jackknife, ratio
+from ancplug.builtin.residual.heterozygosity import excess
+from ancplug.builtin.residual.tiles import Tile, Tiles
+from ancplug.hookspecs import hookimpl
+from ancplug.model.ancestry import AncestryFit
+from ancplug.model.arrays import Array
+from ancplug.model.blocks import Blocks
+from ancplug.model.diagnostic import Diagnostic
+from ancplug.model.genotypes import Genotypes
+from ancplug.numerics.residuals import UNADMIXED
+
+# Small groups' frequencies are simple fractions. Rounding must not decide their bin or allele.
+_NUDGE = 1.3e-4
+
+
+@dataclass(frozen=True)
+class Probability:
+    """Residuals in ``bins`` of the less likely allele's probability, from 0 to one half."""
+
+    bins: int = 10
+
+    def __post_init__(self) -> None:
+        if self.bins < 1:
+            raise ValueError(f"bins must be at least 1, not {self.bins}.")
+
+    @hookimpl
+    def ancplug_residual(
+        self, genotypes: Genotypes, fit: AncestryFit, blocks: Blocks, threads: int
+    ) -> Diagnostic:
+        # Unadmixed samples share one probability a variant, which the fit sets to their mean.
+        admixed = np.flatnonzero(fit.q.max(1) < UNADMIXED)
+
+        def summarise(tile: Tile) -> list[Array]:
+            minor = np.minimum(tile.p, 1 - tile.p)
+            place = (np.minimum(minor + _NUDGE, 0.5 - _NUDGE) * (2 * self.bins)).astype(np.intp)
+            p, copies = tile.p[:, admixed], tile.copies[:, admixed]
+            sign = np.sign(0.5 - p) * (np.abs(0.5 - p) > _NUDGE)
+            raw = sign * (tile.counted[:, admixed] - copies * p)
+            of_all = (tile.copies, tile.copies * minor, tile.unlike_pairs)
+            return [
+                *self._binned(place, *of_all, tile.expected_unlike_pairs),
+                *self._binned(place[:, admixed], copies, raw),
+            ]
+
+        sums = Tiles(genotypes, fit, blocks, threads).sums(summarise)
+        copies, predicted, observed, expected, admixed_copies, raw = sums
+        values = {
+            "predicted": ratio(predicted.sum(0), copies.sum(0)),
+            "copies": copies.sum(0).astype(np.int64),
+            "admixed_copies": admixed_copies.sum(0).astype(np.int64),
+        }
+        values["mean"], values["mean_se"] = jackknife(ratio, raw, admixed_copies)
+        values["excess"], values["excess_se"] = jackknife(excess, observed, expected)
+        return Diagnostic(
+            "Residuals by predicted probability",
+            {name: ("bins", value) for name, value in values.items()},
+            "The mean residual an allele copy in admixed samples, and heterozygote excess in all.",
+        )
+
+    def _binned(self, place: Array, *weights: Array) -> list[Array]:
+        flat = place.ravel()
+        return [np.bincount(flat, each.ravel(), self.bins) for each in weights]

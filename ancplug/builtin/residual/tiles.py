@@ -1,0 +1,118 @@
+"""Residuals a few variants at a time, in single precision, with what they should average to."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ancplug.builtin.residual.genome import Genome
+from ancplug.model.ancestry import AncestryFit
+from ancplug.model.arrays import Array
+from ancplug.model.blocks import Blocks
+from ancplug.model.genotypes import Genotypes
+from ancplug.numerics.residuals import on_bound
+
+TILE_CELLS = 1 << 16
+TRIAL_VARIANTS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """Variants × samples. A missing call has no copies, so it adds nothing to any sum."""
+
+    rows: Array
+    counted: Array
+    copies: Array
+    p: Array
+    q: Array
+    influence: Array | None
+    """Components × samples: Q weighted by leverage, if F was estimated from these calls."""
+
+    @property
+    def called(self) -> Array:
+        return np.minimum(self.copies, 1)
+
+    @property
+    def raw(self) -> Array:
+        return np.asarray(self.counted - self.copies * self.p)
+
+    def standardised(self, raw: Array) -> tuple[Array, Array]:
+        """``z``, which is 0 where it is undefined, and where it is defined."""
+        defined = (self.copies > 0) & ~on_bound(self.p, self.q.shape[1])
+        variance = np.maximum(self.copies * self.p * (1 - self.p), np.float32(1e-12))
+        return raw * defined / np.sqrt(variance), defined
+
+    @property
+    def towards_minor(self) -> Array:
+        """A sign for each variant, so that no signed summary depends on which allele is counted."""
+        return np.asarray(np.sign(self.copies.sum(1) - 2 * self.counted.sum(1)))
+
+    def _spread(self) -> tuple[Array, Array | float]:
+        """An unbiased p(1 − p), and the variance of the fitted p as a share of it."""
+        spread = self.p * (1 - self.p)
+        if self.influence is None:
+            return spread, 0.0
+        share = np.reciprocal(np.maximum(self.copies @ self.q, 1)) @ self.influence
+        np.minimum(share, 0.5, out=share)
+        spread /= 1 - share
+        return spread, share
+
+    @property
+    def expected_square(self) -> Array:
+        """The mean of ``raw²``. A call draws the fit towards itself, which makes it smaller."""
+        spread, share = self._spread()
+        return np.asarray(self.copies * spread * np.maximum(1 - self.copies * share, 0))
+
+    @property
+    def unlike_pairs(self) -> Array:
+        """Pairs of a call's copies that differ: 1 for a diploid heterozygote."""
+        return np.asarray(self.counted * (self.copies - self.counted))
+
+    @property
+    def expected_unlike_pairs(self) -> Array:
+        return np.asarray(self.copies * (self.copies - 1) * self._spread()[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Tiles:
+    genotypes: Genotypes
+    fit: AncestryFit
+    blocks: Blocks
+    threads: int = 1
+
+    @cached_property
+    def genome(self) -> Genome:
+        return Genome.of(self.genotypes.variants, self.blocks)
+
+    def sums(self, summarise: Callable[[Tile], Sequence[Array]]) -> Array:
+        """Each array that ``summarise`` returns, added up by stretch: arrays × stretches × …."""
+        height, influence = max(8, TILE_CELLS // self.genotypes.n_samples), self._influence()
+
+        def over(stretch: int) -> Array:
+            pieces = self.genome.pieces(stretch, height)
+            parts = (np.array(summarise(self.read(r, influence)), np.float64) for r in pieces)
+            return np.asarray(sum(parts))
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            return np.stack(list(pool.map(over, range(self.genome.stretches))), 1)
+
+    def read(self, rows: Array, influence: Array | None = None) -> Tile:
+        counted, copies = (n.astype(np.float32) for n in self.genotypes.counts(rows))
+        p = self.fit.f[rows].astype(np.float32) @ self._q.T
+        return Tile(rows, counted, copies, np.minimum(p, 1, out=p), self._q, influence)
+
+    @cached_property
+    def _q(self) -> Array:
+        return np.asfortranarray(self.fit.q, np.float32)
+
+    def _influence(self) -> Array | None:
+        # An F fitted to these calls leaves each variant's residuals summing to about zero.
+        trial = self.read(self.genome.order[:: max(1, len(self.genome.order) // TRIAL_VARIANTS)])
+        raw = trial.raw
+        if np.square(raw.sum(1)).sum() > 0.4 * np.square(raw).sum():
+            return None
+        q = self.fit.q
+        leverage = (q * np.linalg.pinv(q, rtol=1e-4).T).sum(1)
+        return np.ascontiguousarray((q * q.sum(0)).T * leverage, np.float32)
