@@ -1,13 +1,12 @@
 """A scan: one logistic model a variant, streamed so that memory holds only the table."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ancplug.checks.analysis import Analysis
 from ancplug.checks.calibrate_estimate import Estimate
+from ancplug.checks.calibrate_plan import Plan
+from ancplug.checks.calibrate_study import Study
 from ancplug.checks.calibrate_tasks import Rows, Scan, scan_variants
-from ancplug.host.plugin import Plugin
 from ancplug.model.arrays import Array, row_slices
 from ancplug.model.logistic import SharedColumns
 from ancplug.numerics.logistic_separation import separated_samples
@@ -17,17 +16,9 @@ LARGEST_IN_DOUBLE = 30_000_000
 """Scans of more calls than this use single precision, which is twice as fast."""
 
 
-def scan(
-    analysis: Analysis,
-    base: Estimate,
-    samples: Array,
-    outcome: Array,
-    *,
-    coding: str,
-    fitter: Plugin,
-    diagnostics: Sequence[Plugin],
-) -> dict[str, Array]:
-    """The table's columns, for the covariate model ``base`` of these samples."""
+def scan(analysis: Analysis, plan: Plan, base: Estimate, study: Study) -> dict[str, Array]:
+    """The table's columns. ``base`` is the study's covariate-only model."""
+    samples, outcome = study.samples, study.outcome
     genotypes, columns = analysis.genotypes, base.basis.columns
     calls = genotypes.n_variants * len(samples)
     fit = base.fitted.fit if base.fitted and base.status == "ok" else None
@@ -42,9 +33,9 @@ def scan(
         start=None if fit is None else fit.coefficients[0],
         variances=np.empty(0) if fit is None else fit.covariance[0].diagonal(),
         separated=separated,
-        coding=coding,
-        fitter=fitter,
-        diagnostics=tuple(plugin for plugin in diagnostics if plugin.takes("scan")),
+        coding=plan.coding,
+        fitter=plan.fitter,
+        diagnostics=tuple(plugin for plugin in plan.diagnostics if plugin.takes("scan")),
         seed=analysis.seed_for("calibrate scan"),
     )
     tasks = list(row_slices(genotypes.calls.shape, TASK_CELLS))
@@ -55,4 +46,4 @@ def scan(
     table = Rows(genotypes.n_variants)
     for rows, part in zip(tasks, parts, strict=True):
         table.put(rows, part)
-    return table.columns
+    return table.finished()

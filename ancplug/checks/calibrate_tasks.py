@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -48,6 +49,18 @@ class Rows:
     size: int
     columns: dict[str, Array] = field(default_factory=dict)
 
+    @classmethod
+    def of_variants(cls, size: int) -> Self:
+        table = cls(size)
+        table.put(slice(None), {"status": STATUSES.index("constant")})
+        table.put(slice(None), dict.fromkeys(("beta", "se", "wald", "wald_df"), np.nan))
+        return table
+
+    def finished(self) -> dict[str, Array]:
+        columns = dict(self.columns)
+        columns["p"] = chi_squared_p(columns.pop("wald"), columns.pop("wald_df"))
+        return columns
+
     def put(self, rows: Array | int | slice, values: Mapping[str, object]) -> None:
         for name, value in values.items():
             if name not in self.columns:
@@ -58,14 +71,10 @@ class Rows:
 
 def scan_variants(genotypes: Genotypes, scan: Scan, task: slice, threads: int) -> dict[str, Array]:
     copies = read_copies(genotypes, task, scan.samples)
-    table = Rows(len(copies.values))
-    table.put(slice(None), dict.fromkeys(("beta", "se", "wald", "wald_df"), np.nan))
-    table.put(slice(None), {"status": STATUSES.index("constant")})
+    table = Rows.of_variants(len(copies.values))
     for rows in row_slices(copies.values.shape, BATCH_CELLS):
         _scan_batch(scan, copies[rows], np.arange(rows.start, rows.stop), table)
-    columns = table.columns
-    columns["p"] = chi_squared_p(columns.pop("wald"), columns.pop("wald_df"))
-    return columns
+    return table.columns
 
 
 def allele_summary(copies: Copies) -> dict[str, Array]:

@@ -21,7 +21,8 @@ class Basis:
     """Whether each term adds something to those before it."""
 
 
-def orthogonal_basis(design: Array) -> Basis:
+def orthogonal_basis(design: Array, *, keep_all: bool = False) -> Basis:
+    """Collinear columns are left out, unless the design is known to have none."""
     triangle = np.zeros((design.shape[1],) * 2)
     triangle[: len(design)] = np.linalg.qr(design, mode="r")
     # The first row is the intercept's part of each column; the rest is the column's spread.
@@ -33,7 +34,7 @@ def orthogonal_basis(design: Array) -> Basis:
     while True:
         reduced = np.linalg.qr(triangle[:, kept], mode="r")
         redundant = np.abs(reduced.diagonal()) <= least[kept]
-        if not redundant.any():
+        if keep_all or not redundant.any():
             break
         kept[np.flatnonzero(kept)[redundant.argmax()]] = False
     transform = np.zeros((len(kept), len(reduced)))

@@ -1,0 +1,50 @@
+"""The outcomes and design of a fitted statsmodels model, read without importing statsmodels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancplug.errors import InputError
+from ancplug.model.arrays import Array
+from ancplug.model.naming import examples
+
+
+def is_statsmodels_result(data: object) -> bool:
+    return type(data).__module__.startswith("statsmodels.") and hasattr(data, "params")
+
+
+def logistic_data(result: Any) -> tuple[pd.Series, dict[str, Array]]:
+    """The outcome, indexed by the model's row labels, and the design by term.
+
+    The estimates are not taken: statsmodels reports convergence where there is none.
+    """
+    model, kind = result.model, type(result.model).__name__
+    family = getattr(model, "family", None)
+    binomial = (type(family).__name__, type(getattr(family, "link", None)).__name__.lower())
+    if kind != "Logit" and (kind, *binomial) != ("GLM", "Binomial", "logit"):
+        raise InputError(
+            f"This {kind} result is not of a Logit, or a binomial GLM with a logit link."
+        )
+    weights = (getattr(model, name, 1) for name in ("freq_weights", "var_weights", "n_trials"))
+    offset = getattr(model, "offset", None)
+    penalised = any(word in type(result).__name__ for word in ("L1", "Regularized"))
+    if penalised or np.any(offset) or any(np.any(weight != 1) for weight in weights):
+        raise InputError(
+            "Only an unpenalised model with one row a person, no weights and no offset can be "
+            "checked. Pass the outcomes and probability= for any other."
+        )
+    name = model.endog_names
+    if isinstance(name, list):
+        raise InputError(
+            f"statsmodels took {name[0]} as the case, which may have flipped every sign. "
+            "Code the outcome as 0 and 1, and fit again."
+        )
+    outcome = np.asarray(model.endog, np.float64)
+    if set(outcome.tolist()) != {0, 1}:
+        raise InputError(
+            f"The outcome {name} holds {examples(np.unique(outcome))}, which statsmodels accepts "
+            "but which gives no logistic model. Code it as 0 and 1, and fit again."
+        )
+    columns = dict(zip(map(str, model.exog_names), np.asarray(model.exog, float).T, strict=True))
+    return pd.Series(outcome, model.data.row_labels, name=str(name)), columns
