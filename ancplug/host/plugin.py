@@ -26,8 +26,9 @@ class Plugin:
     wrappers: tuple[object, ...] = ()
 
     def __call__(self, **arguments: Any) -> Any:
-        """Call the hook and check the answer."""
-        arguments = {
+        """Call the hook and check the answer. An argument that is not given is ``None``."""
+        assert self._caller.spec is not None
+        arguments = dict.fromkeys(self._caller.spec.argnames) | {
             name: read_only(value) if isinstance(value, np.ndarray) else value
             for name, value in arguments.items()
         }

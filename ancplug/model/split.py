@@ -29,6 +29,18 @@ class CallMask:
     def __getitem__(self, rows: slice | Array, /) -> Array:
         return self.patterns.take(self.variant_pattern[rows], axis=0)
 
+    @property
+    def variants(self) -> Array:
+        """Whether each variant has a call in the set."""
+        reached: Array = self.patterns.any(1)[self.variant_pattern]
+        return reached
+
+    @property
+    def samples(self) -> Array:
+        """Whether each sample has a call in the set."""
+        used = np.bincount(self.variant_pattern, minlength=len(self.patterns)) > 0
+        return np.asarray(self.patterns[used].any(0))
+
     def __invert__(self) -> Self:
         return replace(self, patterns=~self.patterns)
 
