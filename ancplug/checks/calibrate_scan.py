@@ -6,12 +6,12 @@ from ancplug.checks.analysis import Analysis
 from ancplug.checks.calibrate_estimate import Estimate
 from ancplug.checks.calibrate_plan import Plan
 from ancplug.checks.calibrate_study import Study
-from ancplug.checks.calibrate_tasks import Rows, Scan, scan_variants
+from ancplug.checks.calibrate_tasks import Rows, Scan, batch_cells, scan_variants
 from ancplug.model.arrays import Array, row_slices
 from ancplug.model.logistic import SharedColumns
 from ancplug.numerics.logistic_separation import separated_samples
 
-TASK_CELLS = 1 << 22
+BATCHES_PER_TASK = 12
 LARGEST_IN_DOUBLE = 30_000_000
 """Scans of more calls than this use single precision, which is twice as fast."""
 
@@ -38,7 +38,10 @@ def scan(analysis: Analysis, plan: Plan, base: Estimate, study: Study) -> dict[s
         diagnostics=tuple(plugin for plugin in plan.diagnostics if plugin.takes("scan")),
         seed=analysis.seed_for("calibrate scan"),
     )
-    tasks = list(row_slices(genotypes.calls.shape, TASK_CELLS))
+    batches = max(1, BATCHES_PER_TASK * len(samples) // genotypes.n_samples)
+    tasks = list(
+        row_slices((genotypes.n_variants, len(samples)), batches * batch_cells(len(samples)))
+    )
     # A scan reads each call once and does little with it, so workers pay only for a large one.
     parts = analysis.workers.map(
         scan_variants, tasks, shared=shared, label="Scanning", save=False, work=calls / 10

@@ -11,7 +11,7 @@ from ancplug.checks.calibrate_estimate import STATUSES, Estimate, estimate
 from ancplug.host.plugin import Plugin
 from ancplug.model.arrays import Array, row_slices
 from ancplug.model.genotypes import Genotypes
-from ancplug.model.logistic import FittedBatch, LogisticBatch, SharedColumns
+from ancplug.model.logistic import TILE, FittedBatch, LogisticBatch, SharedColumns
 from ancplug.numerics.logistic_firth import penalised_ratio
 from ancplug.numerics.logistic_scores import chi_squared_p
 from ancplug.numerics.logistic_separation import plainly_finite
@@ -72,9 +72,15 @@ class Rows:
 def scan_variants(genotypes: Genotypes, scan: Scan, task: slice, threads: int) -> dict[str, Array]:
     copies = read_copies(genotypes, task, scan.samples)
     table = Rows.of_variants(len(copies.values))
-    for rows in row_slices(copies.values.shape, BATCH_CELLS):
+    for rows in row_slices(copies.values.shape, batch_cells(len(scan.samples))):
         _scan_batch(scan, copies[rows], np.arange(rows.start, rows.stop), table)
     return table.columns
+
+
+def batch_cells(samples: int) -> int:
+    """Whole tiles of variants: few enough to stay in cache, and enough to hide Python's cost."""
+    height = BATCH_CELLS // samples
+    return samples * max(1, min(1024, height - height % TILE or height))
 
 
 def allele_summary(copies: Copies) -> dict[str, Array]:

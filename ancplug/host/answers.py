@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ancplug.model.ancestry import AncestryFit, Replicate
-from ancplug.model.arrays import Array, read_only
+from ancplug.model.arrays import Array
 from ancplug.model.diagnostic import Diagnostic
-from ancplug.model.logistic import LogisticFit, invert, variance
+from ancplug.model.logistic import LogisticFit
 from ancplug.model.split import CallMask, Split
 
 Arguments = Mapping[str, Any]
@@ -116,14 +116,16 @@ def _fit_logistic(answer: object, arguments: Arguments) -> LogisticFit:
     require(
         np.isfinite(coefficients[converged]).all(), "converged coefficients that are not finite"
     )
-    probability, covariance = fit.probability, fit.covariance
-    if probability is None:
-        probability = batch.probability(np.where(converged[:, None], coefficients, 0))
-    probability = of_shape(probability, (models, batch.own.shape[2]), "probabilities")
-    if covariance is None:
-        covariance = invert(batch.information(variance(probability)))
-    covariance = of_shape(covariance, (models, terms, terms), "covariances")
-    return LogisticFit(coefficients, converged, iterations, covariance, read_only(probability))
+    shapes = dict.fromkeys(("probability", "residual", "weight"), (models, batch.own.shape[2]))
+    for name, shape in {
+        **shapes,
+        "covariance": (models, terms, terms),
+        "gradient": (models, terms),
+    }.items():
+        if getattr(fit, name) is not None:
+            of_shape(getattr(fit, name), shape, name)
+    fit = replace(fit, coefficients=coefficients, converged=converged, iterations=iterations)
+    return fit.completed(batch)
 
 
 def _score(answer: object, arguments: Arguments) -> Array:

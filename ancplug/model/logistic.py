@@ -10,6 +10,8 @@ import numpy as np
 from ancplug.model.arrays import Array, read_only
 
 LARGEST_PRODUCTS = 1 << 24
+TILE = 16
+_LEFT_OUT: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,16 +123,20 @@ class LogisticBatch:
         return np.asarray(np.divide(1 if self.included is None else self.included, odds, out=odds))
 
     def residual(self, probability: Array) -> Array:
-        residual: Array = self.outcome - probability
-        return residual if self.included is None else residual * self.included
+        return np.asarray(self._cases - probability)
+
+    @cached_property
+    def _cases(self) -> Array:
+        return self.outcome if self.included is None else self.outcome * self.included
 
     def cross(self, values: Array) -> Array:
         """``Xᵀv``, as models × terms. One row of values may serve all models."""
         shared = self.shared.values
         sums = np.empty((len(self), self.n_terms))
         # BLAS multiplies a few rows at a time without first copying them, which is twice as fast.
-        tiles = [values[row : row + 16] @ shared.T for row in range(0, len(values), 16)]
-        sums[:, : len(shared)] = np.concatenate(tiles)
+        height = TILE if len(values) % TILE == 0 else len(values)
+        tiles = values.reshape(-1, height, values.shape[1]) @ shared.T
+        sums[:, : len(shared)] = tiles.reshape(len(values), len(shared))
         sums[:, len(shared) :] = np.vecdot(self.own, values[:, None])
         return sums
 
@@ -146,21 +152,44 @@ class LogisticBatch:
 
 @dataclass(frozen=True, eq=False)
 class LogisticFit:
-    """Maximum-likelihood estimates. The host, not the fitter, decides which are separated."""
+    """Maximum-likelihood estimates. The host, not the fitter, decides which are separated.
+
+    A fitter need give only the first three fields. The host works out any that it leaves out.
+    """
 
     coefficients: Array
     """Models × terms. They may be anything where ``converged`` is false."""
     converged: Array
     iterations: Array
-    covariance: Array = None  # type: ignore[assignment]
-    """Models × terms × terms, the inverse information. The host fills it in if left out."""
-    probability: Array = None  # type: ignore[assignment]
-    """As from :meth:`LogisticBatch.probability`. The host fills it in if left out."""
+    covariance: Array = _LEFT_OUT
+    """Models × terms × terms, the inverse information."""
+    probability: Array = _LEFT_OUT
+    """Models × samples, like ``residual`` and ``weight``; all are 0 for unused samples."""
+    residual: Array = _LEFT_OUT
+    weight: Array = _LEFT_OUT
+    gradient: Array = _LEFT_OUT
+
+    def completed(self, batch: LogisticBatch) -> "LogisticFit":
+        def given(value: Array | None, work_out: Callable[[], Array]) -> Array:
+            return read_only(work_out() if value is None else value)
+
+        finite = np.where(np.isfinite(self.coefficients), self.coefficients, 0)
+        probability = given(self.probability, lambda: batch.probability(finite))
+        residual = given(self.residual, lambda: batch.residual(probability))
+        weight = given(self.weight, lambda: variance(probability))
+        return replace(
+            self,
+            covariance=given(self.covariance, lambda: invert(batch.information(weight))),
+            probability=probability,
+            residual=residual,
+            weight=weight,
+            gradient=given(self.gradient, lambda: batch.cross(residual)),
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class FittedBatch:
-    """A batch with its fit, and the sums that several diagnostics need."""
+    """A batch with its completed fit."""
 
     batch: LogisticBatch
     fit: LogisticFit
@@ -168,21 +197,9 @@ class FittedBatch:
     """Models × samples: 1 for a heterozygote, 0 for a homozygote, and between for a dosage."""
 
     @cached_property
-    def residual(self) -> Array:
-        return read_only(self.batch.residual(self.fit.probability))
-
-    @cached_property
-    def weight(self) -> Array:
-        return read_only(variance(self.fit.probability))
-
-    @cached_property
-    def gradient(self) -> Array:
-        return read_only(self.batch.cross(self.residual))
-
-    @cached_property
     def step(self) -> Array:
         """The Newton step that is left to take."""
-        return read_only(np.vecdot(self.fit.covariance, self.gradient[:, None]))
+        return read_only(np.vecdot(self.fit.covariance, self.fit.gradient[:, None]))
 
     def take(self, models: Array) -> "FittedBatch":
         fit = LogisticFit(**{name: value[models] for name, value in vars(self.fit).items()})

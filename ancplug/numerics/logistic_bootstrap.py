@@ -32,7 +32,7 @@ def as_fitted(outcome: Array, probability: Array, model: LogisticModel | None) -
         covariance=np.empty((count, 0, 0)),
         probability=np.tile(probability.astype(np.float64), (count, 1)),
     )
-    return FittedBatch(batch, fit)
+    return FittedBatch(batch, fit.completed(batch))
 
 
 def bootstrap_p(

@@ -20,13 +20,26 @@ def maximise(batch: LogisticBatch, max_iterations: int = 50) -> LogisticFit:
     fit = None
     for iteration in range(1, max_iterations + 1):
         probability = batch.probability(coefficients)
-        covariance = invert(batch.information(variance(probability)))
-        step = np.vecdot(covariance, batch.cross(batch.residual(probability))[:, None])
+        residual, weight = batch.residual(probability), variance(probability)
+        covariance, gradient = invert(batch.information(weight)), batch.cross(residual)
+        step = np.vecdot(covariance, gradient[:, None])
         variances = np.einsum("mii->mi", covariance)
         bounded = ((variances > 0) & (variances < UNBOUNDED_VARIANCE)).all(1)
-        converged = bounded & (np.abs(step).max(1) < TOLERANCE[batch.own.itemsize])
+        # The covariance is of the point before the step, so a large one needs a smaller step.
+        size = np.abs(step) * np.sqrt(np.clip(100 * variances, 1, 100))
+        converged = bounded & (size.max(1) < TOLERANCE[batch.own.itemsize])
         estimates = np.where(converged[:, None], coefficients + step, coefficients)
-        state = (estimates, converged, np.full(len(batch), iteration), covariance, probability)
+        iterations = np.full(len(batch), iteration)
+        state = (
+            estimates,
+            converged,
+            iterations,
+            covariance,
+            probability,
+            residual,
+            weight,
+            gradient,
+        )
         if fit is None:
             fit = state
         else:
@@ -49,26 +62,30 @@ def log_likelihood(batch: LogisticBatch, coefficients: Array) -> Array:
 
 
 def _cheap_start(batch: LogisticBatch) -> Array:
-    """Two steps that reuse the start's shared information, which is most of a full step's cost."""
+    """Two steps that reuse the start's information, which is most of a full step's cost."""
     start = np.zeros((len(batch), batch.n_terms))
     if batch.start is None:
         return start
     start[:, : len(batch.start)] = batch.start
     probability, block = batch.shared.at(batch.start)
     weight = variance(probability)
-    block, coefficients = block / weight.sum(), start
     if batch.included is not None:
-        weight = weight * batch.included
-    for refresh in (False, True):
-        if refresh:
-            probability = batch.probability(coefficients)
-            weight = variance(probability)
-        total = np.vecdot(weight, np.ones_like(weight[0]))
-        covariance = invert(batch.information(weight, block * total[:, None, None]))
-        step = np.vecdot(covariance, batch.cross(batch.residual(probability))[:, None])
-        sensible = np.abs(step).max(1, keepdims=True) < 3
-        coefficients = np.where(sensible, coefficients + step, start)
-    return coefficients
+        share = batch.included @ weight[0] / weight.sum()
+        probability, weight = probability * batch.included, weight * batch.included
+        block = block * share[:, None, None]
+    covariance = invert(batch.information(weight, block))
+
+    gradient = batch.cross(batch.residual(probability))
+    first = _sensible(np.vecdot(covariance, gradient[:, None]))
+    later = batch.cross(batch.residual(batch.probability(start + first)))
+    # The slope that is left along the first step says how the curvature changed over it.
+    left = np.vecdot(later, first) / (np.vecdot(gradient, first) + 1e-30)
+    curvature = np.clip(1 - 2 * left, 0.5, 2)
+    return start + first + _sensible(np.vecdot(covariance, later[:, None]) / curvature[:, None])
+
+
+def _sensible(step: Array) -> Array:
+    return np.where(np.abs(step).max(1, keepdims=True) < 3, step, 0)
 
 
 def _ascend(batch: LogisticBatch, coefficients: Array, step: Array) -> Array:

@@ -8,7 +8,7 @@ from ancplug.model.arrays import Array
 from ancplug.model.logistic import FittedBatch, expit, logit, variance
 
 # Where a model explains all but this share of a column, the rest is worked out explicitly.
-CANCELLATION = 1e-3
+CANCELLATION = 3e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def effective_count(fitted: FittedBatch, columns: Array, test: ScoreTest) -> flo
     """For one model, the size Σp(1 − p) of a cell whose test would be as far from χ²."""
     left = adjusted(fitted, columns)[0]
     leverage = np.vecdot(test.precision[0] @ left, left, axis=0)
-    return float(test.df[0] / (fitted.weight[0] @ leverage**2))
+    return float(test.df[0] / (fitted.fit.weight[0] @ leverage**2))
 
 
 def saddlepoint_p(column: Array, probability: Array, score: float) -> float:
@@ -86,11 +86,13 @@ def saddlepoint_p(column: Array, probability: Array, score: float) -> float:
 
 
 def _moments(fitted: FittedBatch, columns: Array) -> tuple[Array, Array, Array, Array]:
-    weighted = columns * fitted.weight[:, None]
+    weighted = columns * fitted.fit.weight[:, None]
     raw = np.vecdot(weighted[:, :, None], columns[:, None]).astype(np.float64)
     cross = np.stack([fitted.batch.cross(term) for term in weighted.swapaxes(0, 1)], axis=1)
     projection = cross @ fitted.fit.covariance
-    score = np.vecdot(columns, fitted.residual[:, None]) - np.vecdot(cross, fitted.step[:, None])
+    score = np.vecdot(columns, fitted.fit.residual[:, None]) - np.vecdot(
+        cross, fitted.step[:, None]
+    )
     return score, raw - projection @ cross.mT, np.einsum("mii->mi", raw), projection
 
 

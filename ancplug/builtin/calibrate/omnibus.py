@@ -80,7 +80,7 @@ def _df_spent(fitted: FittedBatch, counts: Counts) -> Array | int:
     trace, before = np.zeros(len(batch)), np.zeros((len(batch), batch.n_terms))
     for top, n, expected in zip(tops.T, counts.n.T, counts.expected.T, strict=True):
         sums = np.where(
-            n[:, None] > 0, batch.cross(fitted.weight * (probability.T <= top).T), before
+            n[:, None] > 0, batch.cross(fitted.fit.weight * (probability.T <= top).T), before
         )
         within, before = sums - before, sums
         spread = np.maximum(expected * (n - expected) / np.maximum(n, 1), 1e-100)
@@ -107,16 +107,14 @@ class LeCessie(Tester):
         test = added_term_test("squared error", model.fitted, _squared_error_column)
         sizes = {
             "z": test.extra["estimate"] / test.extra["se"],
-            "squared_error": (model.fitted.residual**2).sum(),
-            "expected": model.fitted.weight.sum(),
-            "sd": 1 / test.extra["se"],
+            "squared_error": (model.fitted.fit.residual**2).sum(),
+            "expected": model.fitted.fit.weight.sum(),
+            "sd": 2 / test.extra["se"],
         }
         values = self.test_values([replace(test, extra=sizes)], probability, model, seed)
         return Diagnostic(title, values, self.__doc__ or "")
 
 
 def _squared_error_column(fitted: FittedBatch) -> Array:
-    """Σ(y − p)² − Σp(1 − p) is Σ(1 − 2p)(y − p), so this is the score test of 1 − 2p."""
-    column = fitted.fit.probability * -2
-    column += 1
-    return np.asarray(column[:, None])
+    """Σ(y − p)² − Σp(1 − p) is Σ(1 − 2p)(y − p), so this is the score test of ½ − p."""
+    return np.asarray(0.5 - fitted.fit.probability)[:, None]
