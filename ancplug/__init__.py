@@ -30,6 +30,7 @@ _HOMES = {
     "holdout": "checks.holdout",
     "hookimpl": "hookspecs",
     "load_result": "io.store",
+    "log_likelihood": "numerics.likelihood",
     "provenance": "model.provenance",
     "read_genotypes": "checks.inputs",
     "resample": "checks.resample",
@@ -37,6 +38,7 @@ _HOMES = {
     "save_result": "io.store",
     "simulate": "simulation",
     "tables": "report.summary",
+    "write_bed": "io.plink_writer",
     "write_report": "report.output",
 }
 __all__ = list(_HOMES)
@@ -56,6 +58,7 @@ if TYPE_CHECKING:
     from ancplug.errors import PluginError as PluginError
     from ancplug.errors import WorkerError as WorkerError
     from ancplug.hookspecs import hookimpl as hookimpl
+    from ancplug.io.plink_writer import write_bed as write_bed
     from ancplug.io.store import load_result as load_result
     from ancplug.io.store import save_result as save_result
     from ancplug.model.ancestry import AncestryFit as AncestryFit
@@ -69,6 +72,7 @@ if TYPE_CHECKING:
     from ancplug.model.split import CallMask as CallMask
     from ancplug.model.split import Prediction as Prediction
     from ancplug.model.split import Split as Split
+    from ancplug.numerics.likelihood import log_likelihood as log_likelihood
     from ancplug.report.output import write_report as write_report
     from ancplug.report.summary import findings as findings
     from ancplug.report.summary import tables as tables
