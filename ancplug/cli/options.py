@@ -31,6 +31,16 @@ def k_option(*, required: bool = True) -> Decorator:
     )
 
 
+def blocks_of(blocks: str | None, block_variants: int | None) -> str | int | None:
+    """The library's one ``blocks`` option, from ``--blocks`` and ``--block-variants``."""
+    if blocks and block_variants:
+        raise click.UsageError("Give --blocks or --block-variants, not both.")
+    return blocks or block_variants
+
+
+block_variants_option = click.option(
+    "--block-variants", type=COUNT, metavar="N", help="Blocks of N variants."
+)
 runs_option = click.option("--runs", type=COUNT, metavar="N", help="Independent fits at each K.")
 fitter_option = click.option(
     "--fitter", metavar=PLUGIN, help="The fit plugin, such as newton:tolerance=0.01."

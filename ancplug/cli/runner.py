@@ -1,5 +1,6 @@
 """Runs one check for a command: arguments in, one library call, files out."""
 
+import gc
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -65,6 +66,7 @@ def open_run(arguments: Mapping[str, Any]) -> Iterator[Run]:
     """Claim the output folder, and keep scratch files and finished fits in it."""
     from ancplug.running.scratch import scratch_folder
 
+    gc.freeze()  # Searching the libraries' objects for garbage would slow the work and the exit.
     name = click.get_current_context().command.name or ""
     given = {n: value for n, value in arguments.items() if value is not None and value != ()}
     out = given.pop("out", Path(f"ancplug-{name}"))

@@ -36,7 +36,7 @@ def choice(result: xr.Dataset) -> list[str]:
     record = provenance(result).get("check")
     if record is None:
         return []
-    return [f"Resampling and residuals are at K = {record['k']}. {record['reason']}"]
+    return [f"K = {record['k']} was examined in depth. {record['reason']}"]
 
 
 def best_fits(result: xr.Dataset) -> list[dict[str, Any]]:
