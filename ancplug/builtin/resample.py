@@ -32,6 +32,8 @@ class Individuals:
 
     stratify: bool = False
     """Draw within each label, so that every group keeps its size. The unlabelled are one group."""
+    replace: bool = True
+    """If false, draw half without replacement: a mean varies as much, and nobody has a twin."""
 
     @hookimpl
     def ancplug_resample(self, genotypes: Genotypes, seed: int) -> Replicate:
@@ -49,8 +51,11 @@ class Individuals:
                 "No two samples share a group, so there is nothing to resample. "
                 "Give broader labels, or resample genomic blocks."
             )
-        ends = np.cumsum(sizes)
-        drawn = np.random.default_rng(seed).integers(
-            (ends - sizes).repeat(sizes), ends.repeat(sizes)
-        )
+        rng, size = np.random.default_rng(seed), sizes.repeat(sizes)
+        first = (np.cumsum(sizes) - sizes).repeat(sizes)
+        if self.replace:
+            drawn = rng.integers(first, first + size)
+        else:
+            shuffled = np.lexsort((rng.random(len(order)), first))
+            drawn = shuffled[2 * (np.arange(len(order)) - first) < size]
         return Replicate(sample_weights=np.bincount(order[drawn], minlength=len(order)))

@@ -11,8 +11,7 @@ from ancplug.model.genotypes import Variants
 
 DEFAULT_LENGTH = 5_000_000
 FEWEST_DEFAULT_BLOCKS = 40
-BLOCKS_OF_A_SHORT_GENOME = 50
-BLOCKS_WITHOUT_POSITIONS = 100
+BLOCKS_BY_COUNT = 50
 _BASE_PAIRS = {"bp": 1, "kb": 1_000, "mb": 1_000_000}
 
 
@@ -66,15 +65,11 @@ def _default(variants: Variants, length: int) -> Blocks:
         windows = _by_window(variants)
         if windows.effective_count >= FEWEST_DEFAULT_BLOCKS:
             return windows
-    n = len(variants.id)
-    if _placed(variants).mean() > 0.5:
-        blocks = _by_length(variants, length)
-        if blocks.effective_count < FEWEST_DEFAULT_BLOCKS:
-            if length > DEFAULT_LENGTH:
-                return _default(variants, length // 2)
-            blocks = _by_count(variants, -(-n // BLOCKS_OF_A_SHORT_GENOME))
-    else:
-        blocks = _by_count(variants, -(-n // BLOCKS_WITHOUT_POSITIONS))
+    blocks = _by_length(variants, length) if _placed(variants).mean() > 0.5 else None
+    if blocks is None or blocks.effective_count < FEWEST_DEFAULT_BLOCKS:
+        if blocks is not None and length > DEFAULT_LENGTH:
+            return _default(variants, length // 2)
+        blocks = _by_count(variants, -(-len(variants.id) // BLOCKS_BY_COUNT))
     splits_a_contig = blocks.count > len(np.unique(variants.contig))
     return blocks if splits_a_contig or variants.contig.max() < 0 else _by_contig(variants)
 

@@ -74,7 +74,7 @@ def test_blocks_match_the_naive_partition_in_any_order(size, seed):
         (genome([10_000_000] * 5 + [100] * 100), "12 variants", 145),
         (genome([100] * 2_000, spacing=40), "whole contigs", 2_000),
         (variants(np.arange(3_000) // 3, np.full(3_000, -1)), "whole contigs", 1_000),
-        (Variants.numbered(10_000), "100 variants", 100),
+        (Variants.numbered(10_000), "200 variants", 50),
         (Variants.numbered(3), "1 variant", 3),
     ],
 )

@@ -1,0 +1,102 @@
+"""How a bootstrap was done, and what it cannot show, in words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ancplug.model.arrays import Array
+from ancplug.numerics.resample_fates import MATCH
+from ancplug.report.overview import counted
+
+Record = Mapping[str, Any]
+VISIBLE = 0.001
+
+
+def interval_name(record: Record) -> str:
+    return "range" if record["interval"] == "range" else f"{100 * record['level']:g}% interval"
+
+
+def shift_from_given(result: xr.Dataset) -> Array:
+    """How far refitting moved each sample from another program's Q."""
+    shift: Array = np.abs(result["resample_given_q"].values - result["ancestry_q"].values).max(1)
+    return shift
+
+
+def describe(result: xr.Dataset, record: Record) -> str:
+    converged = int(result["resample_converged"].values.sum())
+    text = (
+        f"Each of {record['replicates']:,} replicates {_draw(record)}, was refitted from the full "
+        f"fit and was aligned to it; {converged:,} met the stopping rule."
+    )
+    if record["draws_samples"]:
+        text += " Samples that were not drawn were projected onto the replicate's frequencies."
+    estimate = result["ancestry_q"].values
+    lower, upper = result["resample_lower"].values, result["resample_upper"].values
+    beyond = np.abs(estimate - estimate.clip(lower, upper))
+    outside = int((beyond.max(1) > VISIBLE).sum())
+    if outside and record["interval"] == "percentile":
+        text += (
+            f" Replicates are noisier than the data and lean towards mixed ancestry: for "
+            f"{counted(outside, 'sample')} an estimate lies outside its own interval."
+        )
+    if record["fresh_starts"]:
+        text += f" Components were sought afresh in {counted(record['fresh_starts'], 'more draw')}."
+    if "resample_given_q" in result:
+        text += (
+            " The Q given was first refitted to the nearest optimum, which moved no proportion "
+            f"by more than {shift_from_given(result).max():.3f}."
+        )
+    return text
+
+
+def limit(record: Record) -> str:
+    units = {"other regions": record["draws_variants"], "other people": record["draws_samples"]}
+    text = (
+        f"The spread shows what {' and '.join(u for u, drawn in units.items() if drawn)} would "
+        "change, at this K and in this mode. It leaves out bias and the choice of model, so "
+        "intervals hold the true value less often than their level says, and a stable estimate "
+        "can still come from a model that fits badly."
+    )
+    if record["draws_samples"]:
+        text += (
+            " A component leans towards the samples drawn, most of all those drawn several "
+            "times, so with few samples a component the intervals are far too wide."
+        )
+    return text
+
+
+def method(record: Record) -> str:
+    _, fitter, aligner = record["plugins"]
+    summary = (
+        "their range, as there were too few for an interval"
+        if record["interval"] == "range"
+        else f"{100 * record['level']:g}% percentile intervals"
+    )
+    text = (
+        f"Uncertainty at K = {record['k']} was assessed with {record['replicates']:,} bootstrap "
+        f"replicates, each of which {_draw(record)}. Replicates were refitted from the full-data "
+        f"estimates (fitter '{fitter['name']}'), aligned to them (aligner '{aligner['name']}') "
+        f"and summarised by {summary}."
+    )
+    if record["draws_samples"]:
+        text += " Individuals not drawn were projected with allele frequencies held fixed."
+    if record["fresh_starts"]:
+        text += (
+            f" In {counted(record['fresh_starts'], 'further replicate')} fitted from scratch, a "
+            f"component was taken to recur if its proportions correlated at {MATCH} or more."
+        )
+    return text
+
+
+def _draw(record: Record) -> str:
+    scheme = record["plugins"][0]
+    if scheme["package"] != "ancplug":
+        return f"was drawn by the '{scheme['name']}' plugin"
+    if record["draws_variants"]:
+        blocks = f"{record['blocks']:,} genomic blocks ({record['block_definition']})"
+        return f"drew {blocks} with replacement"
+    options = scheme["options"]
+    who = "individuals with replacement" if options["replace"] else "half of the individuals"
+    return f"drew {who}" + (" within each label" if options["stratify"] else "")
