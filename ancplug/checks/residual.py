@@ -17,6 +17,7 @@ from ancplug.host.plugin import Plugin
 from ancplug.model.ancestry import AncestryFit
 from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks, genomic_blocks
+from ancplug.numerics.jackknife import Genome
 from ancplug.numerics.residuals import impossible, on_bound, sample_groups
 
 BYTES_A_CALL = 24
@@ -141,6 +142,7 @@ def residual_result(
         origin=dict(origin or {}),
         labelled=groups.labelled,
         blocks=plan.blocks.count,
+        stretches=Genome.of(genotypes.variants, plan.blocks).stretches,
         block_definition=plan.blocks.definition,
     )
 

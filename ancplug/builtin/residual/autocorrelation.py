@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ancplug.builtin.residual.genome import STRETCHES, jackknife, ratio
 from ancplug.builtin.residual.tiles import TILE_CELLS, Tiles
 from ancplug.hookspecs import hookimpl
 from ancplug.model.ancestry import AncestryFit
@@ -12,6 +11,7 @@ from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.genotypes import Genotypes
+from ancplug.numerics.jackknife import STRETCHES, jackknife, ratio
 
 TITLE = "Residual autocorrelation"
 LONGEST_LAG = 4096

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from ancplug.builtin.residual.genome import Genome, jackknife, ratio
 from ancplug.builtin.residual.patterns import describe_patterns
 from ancplug.builtin.residual.projection import Factors, Projection
 from ancplug.builtin.residual.subset import matrix_samples
@@ -17,6 +16,7 @@ from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.genotypes import Genotypes
+from ancplug.numerics.jackknife import Genome, jackknife, ratio
 from ancplug.numerics.residuals import sample_groups
 
 TILE_CELLS, LOWEST_TILE, BATCH_CELLS, PANEL = 1 << 17, 64, 1 << 21, 256
@@ -62,7 +62,6 @@ class Correlation:
             "absorbed": ("rows", absorbed),
             "group_mean": (("groups_0", "groups_1"), mean),
             "group_se": (("groups_0", "groups_1"), se),
-            "stretches": ((), genome.stretches),
             **describe_patterns(matrix, shared, kept, steady),
         }
         description = "The correlation of residuals, less what estimating F induces."

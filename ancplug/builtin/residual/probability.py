@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ancplug.builtin.residual.genome import jackknife, ratio
 from ancplug.builtin.residual.heterozygosity import excess
 from ancplug.builtin.residual.tiles import Tile, Tiles
 from ancplug.hookspecs import hookimpl
@@ -13,6 +12,7 @@ from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.genotypes import Genotypes
+from ancplug.numerics.jackknife import jackknife, ratio
 from ancplug.numerics.residuals import UNADMIXED
 
 # Small groups' frequencies are simple fractions. Rounding must not decide their bin or allele.

@@ -25,7 +25,7 @@ class Factors(NamedTuple):
     residuals: Array
     pull: Array
     loading: Array
-    """Off the diagonal, the covariance due to projecting is ``pull.T @ loading`` + its transpose."""
+    """Off the diagonal, projecting induces ``pull.T @ loading`` plus its transpose."""
     squares: Array
     called: Array
     """``squares.T @ called`` is one sample's sum of squares where another is called."""

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ancplug.builtin.residual.genome import jackknife, ratio
 from ancplug.builtin.residual.tiles import Tile, Tiles
 from ancplug.hookspecs import hookimpl
 from ancplug.model.ancestry import AncestryFit
@@ -13,6 +12,7 @@ from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.genotypes import Genotypes
+from ancplug.numerics.jackknife import jackknife, ratio
 from ancplug.numerics.residuals import sample_groups
 
 _DISPERSION = "Dispersion is the squared residuals over what the model expects, so 1 is right."

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ancplug.builtin.residual.genome import Genome
 from ancplug.model.ancestry import AncestryFit
 from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.genotypes import Genotypes
+from ancplug.numerics.jackknife import Genome
 from ancplug.numerics.residuals import on_bound
 
 TILE_CELLS = 1 << 16

@@ -1,0 +1,131 @@
+"""Do residuals show structure?"""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ancplug.report.content import Answer, Finding
+from ancplug.report.findings import residual_between as between
+from ancplug.report.findings import residual_within as within
+from ancplug.report.overview import counted
+from ancplug.report.residual_view import View
+
+# From what most undermines the fit to what least does. Each gives at most two findings.
+_SEARCHES = (
+    ("impossible", within.impossible_genotypes),
+    ("correlation", between.hidden_structure),
+    ("correlation", between.poorly_fitted_groups),
+    ("correlation", between.close_pairs),
+    ("heterozygosity", within.odd_heterozygosity),
+    ("correlation", between.lone_components),
+    ("correlation", between.correlated_groups),
+    ("window", within.outlying_regions),
+    ("heterozygosity", within.outlying_variants),
+)
+LIMIT = (
+    "Residual structure shows where the model fails, not why: too small a K, an unsampled source, "
+    "drift, relatives and batches can look alike. Too large a K leaves no structure."
+)
+
+
+def answer(result: xr.Dataset) -> Answer:
+    view = View(result)
+    findings = tuple(f for plugin, search in _SEARCHES if view.has(plugin) for f in search(view))
+    values = _values(view)
+    return Answer(
+        question="Do residuals show structure?",
+        headline=_headline(view, findings, values),
+        findings=findings,
+        design=_design(view, values),
+        limit=LIMIT,
+        method=_method(view),
+        values=values,
+    )
+
+
+def _values(view: View) -> dict[str, Any]:
+    values = {"k": view.record["k"], **view.record["origin"]}
+    if view.has("correlation"):
+        matrix = view["correlation_matrix"]
+        n, undefined = len(matrix), int(np.isnan(matrix).sum())
+        squares = max(float(np.nansum(matrix**2, dtype=np.float64)) - n, 0)
+        values |= {
+            "matrix_samples": n,
+            "pairs_without_shared_variants": undefined // 2,
+            "rms_correlation": (squares / max(n * (n - 1) - undefined, 1)) ** 0.5,
+            "axis_strength": float(view.axis_strengths()[0]),
+        }
+    if view.has("impossible"):
+        values["impossible_genotypes"] = int(view["impossible_count"])
+    if view.has("autocorrelation"):
+        values["block_variants"] = int(view["autocorrelation_block_variants"])
+        values["block_length"] = float(view["autocorrelation_block_length"])
+    return values
+
+
+def _headline(view: View, findings: tuple[Finding, ...], values: dict[str, Any]) -> str:
+    verdict = (
+        f"{counted(len(findings), 'pattern')} in the residuals {'needs' if len(findings) == 1 else 'need'} a look"
+        if findings
+        else "no pattern stands out in the residuals"
+    )
+    if not view.has("correlation"):
+        return f"At K = {values['k']}, {verdict}; their correlation between samples was not taken."
+    return (
+        f"At K = {values['k']}, {verdict}: their correlation between samples has a root mean square "
+        f"of {values['rms_correlation']:.3f}, and its leading axis is "
+        f"{values['axis_strength']:.1f} times the limit of noise."
+    )
+
+
+def _design(view: View, values: dict[str, Any]) -> str:
+    record, origin = view.record, view.record["origin"]
+    sentences = [
+        "Each genotype is compared with its fitted value. Groups are "
+        + ("the labels" if record["labelled"] else "by main ancestry")
+        + f", and SEs come from a jackknife over {record['stretches']} stretches of the genome."
+    ]
+    if "p" in origin:
+        allele = {
+            "counted": "the counted allele (ALT, or .bim column 5)",
+            "other": "the other allele (REF, or .bim column 6)",
+            "mixed": f"the other allele at {origin['p_flipped']:,} variants and the counted one elsewhere",
+        }
+        sentences.append(f"P was read as the frequency of {allele[origin['p_allele']]}.")
+    elif "q" in origin:
+        sentences.append("F was estimated with the given Q held fixed.")
+    if not record["converged"]:
+        sentences.append("The fit did not converge, which can itself leave structure.")
+    if (shown := values.get("matrix_samples", np.inf)) < view.result.sizes["samples"]:
+        sentences.append(
+            f"There are too many samples for a full matrix, so it covers {shown:,}: the closest "
+            "pairs from a screen of everyone, and a spread of the rest. Group means cover everyone."
+        )
+    if apart := values.get("pairs_without_shared_variants"):
+        sentences.append(
+            f"There is no correlation for {counted(apart, 'pair')} never called together."
+        )
+    if (block := values.get("block_variants", 0)) > 1:
+        length = values["block_length"]
+        about = f" (about {float(f'{length:.2g}') / 1e3:,g} kb)" if length > 0 else ""
+        sentences.append(f"Linkage suggests bootstrap blocks of {block:,} variants{about} or more.")
+    elif block:
+        sentences.append("Neighbouring variants show no linkage, so any bootstrap block will do.")
+    return " ".join(sentences)
+
+
+def _method(view: View) -> str:
+    record = view.record
+    names = ", ".join(each["plugin"] for each in record["diagnostics"] if each["variables"])
+    correlation = (
+        " Their correlation between individuals was corrected for the estimation of allele "
+        "frequencies with the projection estimator of van Waaij et al. (2023), taken over the "
+        "samples called at each variant."
+    )
+    return (
+        f"Genotype residuals at K = {record['k']} were summarised with these diagnostics: {names}."
+        + correlation * view.has("correlation")
+        + f" Standard errors came from a jackknife over {record['stretches']} stretches of whole "
+        f"blocks ({record['block_definition']})."
+    )
