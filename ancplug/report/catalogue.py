@@ -15,14 +15,16 @@ TITLES = {
 }
 """Each check's heading, in the order of the report."""
 
+_ROWS = ("ancestry_samples.tsv", "ancestry_variants.tsv")
 _FILES = {
-    "fit": ("fits.tsv", "K[0-9]*.[QP]"),
-    "align": ("modes.tsv",),
-    "resample": ("q_bootstrap.tsv",),
-    "residual": ("residual_*.tsv",),
-    "holdout": ("holdout*.tsv",),
-    "calibrate": ("variants.tsv",),
+    "fit": ("fits.tsv", "K[0-9]*.[QP]", *_ROWS),
+    "align": ("modes.tsv", "align_*.tsv", "aligned/*.[QP]", "consensus/K*.Q"),
+    "resample": ("q_bootstrap.tsv", "bootstrap_*.tsv", *_ROWS),
+    "residual": ("residual_*.tsv", *_ROWS),
+    "holdout": ("holdout.tsv", "holdout_*.tsv"),
+    "calibrate": ("variants.tsv", "calibration_*.tsv"),
 }
+_FIGURE_STEMS = {"resample": "bootstrap"}
 
 
 def parts(kind: str, checks: Iterable[str]) -> Iterator[tuple[str, ModuleType]]:
@@ -36,8 +38,10 @@ def parts(kind: str, checks: Iterable[str]) -> Iterator[tuple[str, ModuleType]]:
 
 def file_patterns(checks: Iterable[str], *, page: bool) -> list[str]:
     """Globs for what these checks may write, so that a clash is found before the work starts."""
-    patterns = [pattern for check in checks for pattern in _FILES.get(check, ())]
-    return ["summary.json", "result.npz", *patterns, *(["report.html"] if page else [])]
+    known = [check for check in checks if check in TITLES]
+    patterns = ["summary.json", "result.npz", *(name for check in known for name in _FILES[check])]
+    figures = [f"figures/{_FIGURE_STEMS.get(check, check)}_*" for check in known]
+    return [*patterns, "report.html", *figures] if page else patterns
 
 
 def command_patterns(command: str, *, page: bool, trait: bool) -> list[str]:
