@@ -21,7 +21,7 @@ def from_array(array: Any, ploidy: int) -> Genotypes:
     """A bare variants × samples array of counts, or variants × samples × ploidy of alleles."""
     mask = None
     if isinstance(array, np.ma.MaskedArray):
-        array, mask = array.data, np.ma.getmaskarray(array)
+        array, mask = array.data, np.broadcast_to(array.mask, array.shape)
     if isinstance(array, np.ndarray):
         array = np.asarray(array)
     if len(array.shape) not in (2, 3) or array.dtype.kind not in "biuf":

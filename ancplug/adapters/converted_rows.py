@@ -33,7 +33,7 @@ class ConvertedRows:
         if not len(wanted):
             return self._convert(self._read(slice(0)))
         block = np.searchsorted(self._bounds, wanted, side="right") - 1
-        parts = [
+        parts: list[Array] = [
             self._converted(index)[wanted[block == index] - self._bounds[index]]
             for index in np.unique(block)
         ]
@@ -78,6 +78,9 @@ class ConvertedRows:
 
     def _read(self, rows: slice | Array) -> Array:
         values = np.asarray(self._array[rows])
+        if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
+            # VCF Zarr marks missing values with a signalling NaN, which makes arithmetic warn.
+            values = np.where(missing, np.nan, values)
         if self._mask is None:
             return values
         mask = np.asarray(self._mask[rows], bool)

@@ -77,13 +77,13 @@ def _from_path(path: Path, ploidy: int) -> Genotypes:
         return read_bed(path)
     if suffix in _PLINK_CONVERTS:
         raise InputError(f"{path}: {suffix} files are not read. Convert with plink2 --make-pgen.")
-    library, read = ("pgenlib", read_pgen) if suffix == ".pgen" else ("cyvcf2", None)
+    library = "pgenlib" if suffix == ".pgen" else "cyvcf2"
     if find_spec(library) is None:
         raise InputError(
             f"Reading {path} needs {library}, which has no build for Windows. Convert the file "
             "with plink2 --make-bed."
         )
-    return read(path) if read else read_vcf(path, ploidy)
+    return read_pgen(path) if suffix == ".pgen" else read_vcf(path, ploidy)
 
 
 def _from_group(group: Any, source: str, ploidy: int) -> Genotypes:
@@ -92,6 +92,6 @@ def _from_group(group: Any, source: str, ploidy: int) -> Genotypes:
     if any(name in group for name in allel.CALL_FIELDS):
         return allel.from_callset(group, source, ploidy)
     raise InputError(
-        f"{source} has no call_genotype and no calldata/GT, only {examples(group, 6) or 'nothing'}. "
+        f"{source} has no call_genotype and no calldata/GT, only: {examples(group, 6)}. "
         "If it has one group a chromosome, give one of those."
     )

@@ -17,7 +17,7 @@ from ancplug.model.arrays import Array
 SPACES = " "
 """Any run of spaces and tabs."""
 WHOLE_LINES = "\x1f"
-_SEPARATORS = ("\t", ";", ",", "|", SPACES)
+_SEPARATORS = ("\t", ";", ",", "|")
 _strip = np.frompyfunc(str.strip, 1, 1)
 
 
@@ -59,7 +59,8 @@ def read_text(path: Path) -> str:
 
 def separators(text: str) -> list[str]:
     """Those that the text could use, likeliest first."""
-    return [separator for separator in _SEPARATORS if separator in text]
+    lined_up = [SPACES] * (SPACES in text or "\t\t" in text)
+    return [separator for separator in _SEPARATORS if separator in text] + lined_up
 
 
 def split(text: str, separator: str, name: str) -> Grid:

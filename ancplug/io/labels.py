@@ -9,6 +9,7 @@ from ancplug.io.sample_table import SampleTable, read_sample_table
 from ancplug.io.table_layout import LABEL_NAMES, plain_name
 from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Samples
+from ancplug.model.naming import examples
 
 # "NA" is kept, since it can be North America.
 _NO_LABEL = ("-", ".", "#N/A")
@@ -28,10 +29,11 @@ def read_labels(
     chosen = _label_column(table) if column is None else table.find(column)
     labels = table.text(chosen)
     labels[np.isin(labels, _NO_LABEL)] = ""
-    note = f"Labels, from {table.title(chosen)}: {len(set(labels) - {''}):,} groups"
-    if unlabelled := int((labels == "").sum()):
-        note += f", and {unlabelled:,} with no label, who stay in the analysis"
-    return labels, (*table.notes, f"{note}.")
+    groups = [label for label in labels if label]
+    note = f"Labels come from {table.title(chosen)}: {len(set(groups)):,} ({examples(groups)})."
+    if unlabelled := len(labels) - len(groups):
+        note += f" Samples with no label ({unlabelled:,}) stay in the analysis."
+    return labels, (*table.notes, note)
 
 
 def _label_column(table: SampleTable) -> int:

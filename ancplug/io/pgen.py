@@ -25,7 +25,9 @@ def read_pgen(path: Path) -> Genotypes:
     variants = read_variants(listing)
     extra_alts = np.array([alts.count(",") for alts in variants.counted_allele])
     several = np.flatnonzero(extra_alts)
-    variants.counted_allele[several] = [a.split(",")[0] for a in variants.counted_allele[several]]
+    first_alt = variants.counted_allele.copy()
+    first_alt[several] = [alts.split(",")[0] for alts in first_alt[several]]
+    variants = replace(variants, counted_allele=first_alt)
     offsets = np.append(0, np.cumsum(extra_alts + 2)).astype(np.uintp) if len(several) else None
 
     calls = PgenRows(path.absolute(), (len(variants.id), len(samples.id)), offsets)

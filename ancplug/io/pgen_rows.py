@@ -42,9 +42,9 @@ class PgenRows:
                 getattr(self._reader, method)(index.astype(np.uint32), values)
         except RuntimeError as error:
             raise InputError(
-                f"Cannot read {self.path} as {self.shape[0]:,} variants × {self.shape[1]:,} samples "
-                f"({str(error).strip()}). It is truncated, or does not belong with its .pvar and "
-                ".psam. Copy or export all three files again."
+                f"Cannot read {self.path} as {self.shape[0]:,} variants × {self.shape[1]:,} "
+                f"samples ({str(error).strip()}). It is truncated, or does not belong with its "
+                ".pvar and .psam. Copy or export all three files again."
             ) from None
         return values
 

@@ -67,7 +67,8 @@ def _joins(cells: Array, names: Sequence[str], samples: Samples) -> Iterator[Joi
             strength = len(hit) * weight * (_NAMED if columns[-1] in named else 1)
             yield Join(columns, on, first[found], first[codes], strength)
 
-    family, single_joins = samples.family, []
+    family = samples.family
+    single_joins: list[Join] = []
     for column in singles:
         if family is None or plain[column] != "fid" or len(named) == 1:
             single_joins += join((column,), "IID", _IID, samples.id)

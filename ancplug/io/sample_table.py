@@ -4,23 +4,22 @@
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ancplug.errors import InputError
 from ancplug.io import table_layout as layout
 from ancplug.io.cell_values import is_number
 from ancplug.io.delimited import SPACES, WHOLE_LINES, Grid, read_text, separators, split
+from ancplug.io.object_tables import grid_of_object
 from ancplug.io.sample_join import Join, best_join
 from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Samples
-from ancplug.model.naming import as_text, examples
+from ancplug.model.naming import examples
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +81,10 @@ class SampleTable:
         """A column in sample order, with ``""`` for samples that have no row."""
         cells, first = self.body.cells[:, column], self.join.first_row
         for row in np.flatnonzero((cells != cells[first]) & np.isin(first, self.join.row))[:1]:
-            sample = " ".join(self.body.cells[row, list(self.join.columns)])
+            name = " ".join(self.body.cells[row, list(self.join.columns)])
             raise InputError(
                 f"{self.name}, lines {self.body.lines[first[row]]} and {self.body.lines[row]}: "
-                f"sample {sample!r} has both {cells[first[row]]!r} and {cells[row]!r} in "
+                f"sample {name!r} has both {cells[first[row]]!r} and {cells[row]!r} in "
                 f"{self.title(column)}. Keep one row a sample."
             )
         values: Array = np.append(cells, np.array([""], object))[self.join.row]
@@ -118,12 +117,11 @@ def read_sample_table(
         if header == 0 and len(grid.cells) == samples.source_count and _is_value(names, body):
             names, body = [""] * len(names), grid
     else:
-        name, (names, body, may_hold_ids) = what, _from_object(source, what)
+        name, (names, body, may_hold_ids) = what, grid_of_object(source, what)
         if not may_hold_ids and ids != "only":
             return _by_row(name, names, body, samples)
-        if ids != "ignored" and (len(names) > 1 or ids == "only"):
-            if join := best_join(body.cells, names, samples, name):
-                return _with_match_notes(SampleTable(name, names, body, join), samples)
+        if ids != "ignored" and (join := best_join(body.cells, names, samples, name)):
+            return _with_match_notes(SampleTable(name, names, body, join), samples)
     own_ids = id_like_columns(names, body) or [0] * (ids == "only")
     if own_ids and ids != "ignored":
         raise InputError(
@@ -149,7 +147,12 @@ def id_like_columns(names: Sequence[str], body: Grid) -> list[int]:
 
 
 def _best_reading(text: str, name: str, samples: Samples, ids: str) -> SampleTable | None:
-    """The separator is the one under which most samples are found."""
+    """The separator is the one under which most samples are found, and then in even rows."""
+
+    def merit(table: SampleTable) -> tuple[int, bool]:
+        widths = table.body.widths[table.join.row[table.matched]]
+        return table.join.count, bool((widths == len(table.header)).all())
+
     best, failure = None, None
     for separator in separators(text) + [WHOLE_LINES] * (ids == "only"):
         try:
@@ -159,9 +162,9 @@ def _best_reading(text: str, name: str, samples: Samples, ids: str) -> SampleTab
             continue
         if table is None or (len(table.header) == 1 and ids != "only"):
             continue
-        if best is None or table.join.count > best.join.count:
+        if best is None or merit(table) > merit(best):
             best = table
-        if best.matched.all():
+        if merit(best) == (len(samples.id), True):
             break
     if best is None:
         if failure:
@@ -219,36 +222,6 @@ def _is_value(names: Sequence[str], body: Grid) -> bool:
     return len(names) == 1 and not heading and not any(map(is_number, body.cells[:, 0]))
 
 
-def _from_object(source: Any, what: str) -> tuple[list[str], Grid, bool]:
-    if isinstance(source, Mapping):
-        source = pd.Series(list(source.values()), pd.Index(list(source), dtype=object), object)
-    if isinstance(source, pd.Series):
-        source = source.to_frame(what if source.name is None else source.name)
-    may_hold_ids = isinstance(source, pd.DataFrame)
-    if may_hold_ids:
-        names = [str(name) for name in source.columns]
-        numbered = source.index.equals(pd.RangeIndex(len(source))) and source.index.name is None
-        if not (numbered and source.index.dtype != object) and not any(
-            map(layout.names_ids, names)
-        ):
-            names = [*("FID", "IID")[-source.index.nlevels :], *names]
-            source = source.reset_index(allow_duplicates=True)
-        may_hold_ids = len(names) > 1 or layout.names_ids(names[0])
-    values = np.asarray(source.astype(object) if isinstance(source, pd.DataFrame) else source)
-    if values.ndim not in (1, 2) or not values.size:
-        raise InputError(
-            f"Cannot read the {what} from this {type(source).__name__}. Give a path, a DataFrame, "
-            "a mapping by sample ID or one value a sample."
-        )
-    values = values.reshape(len(values), -1).astype(object)
-    if not isinstance(source, pd.DataFrame):
-        names = [what] if values.shape[1] == 1 else [""] * values.shape[1]
-    whole = np.frompyfunc(lambda v: int(v) if isinstance(v, float) and v.is_integer() else v, 1, 1)
-    cells = as_text(np.where(pd.isna(values), "", whole(values)))
-    rows = np.arange(1, len(cells) + 1)
-    return names, Grid(cells, np.full(len(cells), len(names)), rows, ","), may_hold_ids
-
-
 def _by_row(
     name: str, names: Sequence[str], body: Grid, samples: Samples, ids: tuple[int, ...] = ()
 ) -> SampleTable:
@@ -267,8 +240,8 @@ def _with_match_notes(table: SampleTable, samples: Samples) -> SampleTable:
     join, total = table.join, len(samples.id)
     note = f"{table.name}: {join.count:,} of {total:,} samples matched on {join.on}."
     if join.count < total:
-        note += f" Samples with no row: {examples(samples.id[~table.matched])}."
+        note += f" Some have no row ({examples(samples.id[~table.matched])})."
         spare = table.body.cells[~np.isin(join.first_row, join.row)][:, list(join.columns)]
         if len(spare):
-            note += f" Rows with no sample: {examples(map(' '.join, spare))}."
+            note += f" Some rows have no sample ({examples(map(' '.join, spare))})."
     return replace(table, notes=(note,))

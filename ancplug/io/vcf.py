@@ -1,9 +1,9 @@
 """VCF and BCF files, read once into a scratch file."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +94,8 @@ class _Scan:
             try:
                 yield next(self._reader)
             except StopIteration:
-                return self._reader.close()  # type: ignore[no-any-return]
+                self._reader.close()
+                return
             except Exception:  # cyvcf2 raises nothing narrower.
                 raise InputError(
                     f"{self._place(len(self.records))} cannot be read. The file is truncated "
@@ -147,7 +148,7 @@ class _Scan:
         if len(high := np.argwhere(values > max(ploidy, self._ploidy) + 1e-3)):
             raise InputError(
                 f"{self._place(first + high[0, 0])}: the dosage {values[tuple(high[0])]:g} of "
-                f"{self.ids[high[0, 1]]} is above the ploidy. For polyploids, give --ploidy (ploidy=)."
+                f"{self.ids[high[0, 1]]} is above the ploidy. For polyploids, set ploidy=."
             )
         uncalled = [alleles is None for alleles, _ in batch]
         calls[uncalled] = encoding.calls_from_counts(values[uncalled], self._ploidy)
@@ -162,30 +163,31 @@ def _open(path: Path) -> Any:
     from cyvcf2 import VCF
     from cyvcf2.cyvcf2 import set_htslib_log_level
 
-    _refuse_cut_off(path)
+    if _is_cut_off(path):
+        raise InputError(f"{path} is truncated: it ends part-way. Copy or export it again.")
     set_htslib_log_level(0)  # It warns of each contig that the header does not list.
     try:
         return VCF(str(path.absolute()))
     except Exception:  # cyvcf2 raises nothing narrower.
         raise InputError(
-            f"{path} is not a VCF or BCF file with a whole header: '##fileformat' at the very "
-            "start, then a tab-separated '#CHROM' line in which no sample is named twice. "
-            "Genotypes can also be a PLINK prefix, a .bed, a .pgen or a Zarr store."
+            f"{path} is not a VCF or BCF file, or is truncated. A VCF starts with '##fileformat' "
+            "and has a tab-separated '#CHROM' line in which no sample is named twice. Genotypes "
+            "can also be a PLINK prefix, a .bed, a .pgen or a Zarr store."
         ) from None
 
 
-def _refuse_cut_off(path: Path) -> None:
-    """htslib takes a file cut between blocks, or inside its last call, for a shorter one."""
-    with path.open("rb") as stream:
-        start = stream.read(16)
-        stream.seek(max(0, stream.seek(0, os.SEEK_END) - 4096))
-        end = stream.read()
-    if start[:4] == _BGZF_END[:4] and start[12:14] == b"BC":
-        cut = not end.endswith(_BGZF_END)
-    elif start.startswith(b"##") and not end.endswith(b"\n"):
-        before, last = (field.split(b":")[0] for field in (b"\t" + end).split(b"\t")[-2:])
-        cut = len(last) < len(before) and last != b"."
-    else:
-        cut = False
-    if cut:
-        raise InputError(f"{path} is truncated: it ends part-way. Copy or export it again.")
+def _is_cut_off(path: Path) -> bool:
+    """htslib takes a file cut between blocks, or inside its last line, for a shorter one."""
+    if not path.stat().st_size:
+        return False
+    with path.open("rb") as stream, mmap(stream.fileno(), 0, access=ACCESS_READ) as data:
+        if data[:4] == _BGZF_END[:4] and data[12:14] == b"BC":
+            return data[-len(_BGZF_END) :] != _BGZF_END
+        if data[:2] != b"##" or data[-1:] == b"\n":
+            return False
+        start = data.rfind(b"\n", 0, max(0, data.rfind(b"\n"))) + 1
+        *earlier, last = (line.split(b"\t") for line in data[start:].split(b"\n"))
+    if not earlier or len(last) < max(2, len(earlier[0])):
+        return True
+    neighbour, call = (field.split(b":")[0] for field in last[-2:])
+    return len(call) < len(neighbour) and call != b"."

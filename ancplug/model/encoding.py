@@ -23,10 +23,10 @@ def calls_from_alleles(alleles: Array) -> Array:
     each += (alleles == 1).view(np.uint8)
     if alleles.shape[2] == 2:
         # Adding the halves of a 16-bit word is several times faster than a strided sum.
-        pairs = np.ascontiguousarray(each).view(np.uint16)[..., 0]
+        pairs: Array = np.ascontiguousarray(each).view(np.uint16)[..., 0]
         pairs += pairs >> 8
         return pairs.astype(np.uint8)
-    calls = each[..., 0].copy()
+    calls: Array = each[..., 0].copy()
     for copy in range(1, alleles.shape[2]):
         calls += each[..., copy]
     return calls

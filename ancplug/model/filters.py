@@ -56,7 +56,7 @@ def on_autosomes(genotypes: Genotypes, autosomes: int | None) -> Genotypes:
             "give its number of autosomes with --autosomes (autosomes= in read_genotypes)."
         )
     kept = without_variants(genotypes, dropped, "sex-chromosome and organelle variants", fix)
-    return with_notes(kept, f"Left out chromosomes {examples(names, 8)}. {fix}")
+    return with_notes(kept, f"Chromosomes were left out ({examples(names, 8)}). {fix}")
 
 
 def _not_autosomes(names: Sequence[str], autosomes: int | None) -> Array:
@@ -88,10 +88,12 @@ def with_called_samples(genotypes: Genotypes) -> Genotypes:
     ids, empty = genotypes.samples.id, ~called & ~imputed
     genotypes = without_samples(genotypes, empty, "samples with no calls")
     if empty.any():
-        genotypes = with_notes(genotypes, f"Left out for having no calls: {examples(ids[empty])}.")
+        genotypes = with_notes(
+            genotypes, f"Samples with no calls ({examples(ids[empty])}) are left out."
+        )
     if imputed.any():
-        note = "Only dosages, so no usable ancestry estimate, for"
-        genotypes = with_notes(genotypes, f"{note} {examples(ids[imputed])}.")
+        note = f"Samples with dosages but no calls ({examples(ids[imputed])})"
+        genotypes = with_notes(genotypes, f"{note} have no usable ancestry estimate.")
     return genotypes
 
 

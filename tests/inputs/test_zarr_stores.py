@@ -1,0 +1,56 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ancplug
+from ancplug import InputError, read_genotypes
+from ancplug.io.plink_writer import write_bed
+
+zarr = pytest.importorskip("zarr")
+
+
+def assert_same(read, direct):
+    np.testing.assert_array_equal(read.calls[:], direct.calls[:])
+    assert read.left_out == direct.left_out
+    assert list(read.samples.id) == list(direct.samples.id)
+    for field in ("id", "position", "counted_allele", "other_allele"):
+        assert list(getattr(read.variants, field)) == list(getattr(direct.variants, field))
+
+
+def test_a_store_that_bio2zarr_wrote_opens_from_the_command_line(tmp_path):
+    # bio2zarr cannot be installed beside sgkit. Version 0.2.1 made the store from the VCF, with
+    # vcf2zarr convert --variants-chunk-size 16 --samples-chunk-size 4.
+    packed = Path(__file__).with_name("bio2zarr.vcz.zip")
+    shutil.unpack_archive(packed, tmp_path / "x.vcz")
+    direct = read_genotypes(packed.with_name("bio2zarr.vcf"))
+    assert len(direct.left_out) == 2
+    for source in (packed, tmp_path / "x.vcz"):
+        assert_same(read_genotypes(source), direct)
+        np.testing.assert_array_equal(read_genotypes(source).dosages[:], direct.dosages[:])
+    command = [sys.executable, "-m", "ancplug", "fit", "x.vcz", "-k2", "-o", "out", "--no-report"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    expected = ancplug.fit(direct, k=2)["ancestry_q"]
+    np.testing.assert_allclose(np.loadtxt(tmp_path / "out/K2.Q"), expected, atol=1e-5)
+
+
+def test_a_bed_through_bio2zarr_counts_the_same_allele(tmp_path, simulated):
+    convert = pytest.importorskip("bio2zarr.plink").convert
+    bed = write_bed(simulated[0], tmp_path / "x")
+    convert(tmp_path / "x", tmp_path / "x.vcz", worker_processes=0)
+    assert_same(read_genotypes(tmp_path / "x.vcz"), read_genotypes(bed))
+
+
+def test_folders_that_are_not_usable_stores(tmp_path):
+    with pytest.raises(InputError, match="not a Zarr store"):
+        read_genotypes(tmp_path)
+    zarr.open_group(str(tmp_path / "x"), mode="w").create_group("3L")
+    with pytest.raises(InputError, match="'3L'"):
+        read_genotypes(tmp_path / "x")
+    if zarr.__version__.startswith("2."):
+        (tmp_path / "zarr.json").write_text('{"zarr_format": 3, "node_type": "group"}')
+        with pytest.raises(InputError, match="format 3"):
+            read_genotypes(tmp_path)
