@@ -2,18 +2,46 @@
 
 import dataclasses
 import json
+import os
 import re
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+import sys
+from functools import lru_cache
+from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from pathlib import Path
 from typing import Any
 
 from ancplug.errors import PluginError
+from ancplug.hookspecs import HOOKS
 
 
-@cache
 def installed(hook: str) -> tuple[EntryPoint, ...]:
     """The hook's entry points by name. None of them is imported."""
-    return tuple(sorted(entry_points(group=f"ancplug.{hook}"), key=lambda entry: entry.name))
+    # A package that is installed while a notebook runs changes its folder's time, and so appears.
+    present = (Path(f) for f in sys.path if os.access(f, os.R_OK))
+    folders = tuple((folder, folder.stat().st_mtime_ns) for folder in present)
+    found = _entry_points(folders).select(group=f"ancplug.{hook}")
+    return tuple(sorted(found, key=lambda entry: entry.name))
+
+
+@lru_cache(maxsize=1)
+def _entry_points(folders: object) -> EntryPoints:
+    """One scan of the installed packages serves every hook, until ``folders`` changes."""
+    groups = {f"ancplug.{hook}" for hook in HOOKS}
+    everything = entry_points()
+    return EntryPoints(entry for group in groups for entry in everything.select(group=group))
+
+
+def hooks_offering(request: str) -> list[str]:
+    """The hooks that have a plugin of this name. There is at least one."""
+    name = request.partition(":")[0].strip()
+    if hooks := [hook for hook in HOOKS if _named(hook, name)]:
+        return hooks
+    known = ", ".join(sorted({entry.name for hook in HOOKS for entry in installed(hook)}))
+    raise PluginError(f"There is no plugin named {name!r}. The known ones are {known}.")
+
+
+def _named(hook: str, name: str) -> list[EntryPoint]:
+    return [entry for entry in installed(hook) if entry.name.lower() == name.lower()]
 
 
 def package_of(entry: EntryPoint) -> tuple[str, str]:
@@ -22,7 +50,7 @@ def package_of(entry: EntryPoint) -> tuple[str, str]:
 
 
 def find(hook: str, name: str) -> EntryPoint:
-    matches = [entry for entry in installed(hook) if entry.name.lower() == name.lower()]
+    matches = _named(hook, name)
     if not matches:
         known = ", ".join(entry.name for entry in installed(hook))
         raise PluginError(f"There is no {hook} plugin named {name!r}. The known ones are {known}.")
@@ -35,7 +63,7 @@ def find(hook: str, name: str) -> EntryPoint:
 def import_class(hook: str, entry: EntryPoint) -> Any:
     try:
         return entry.load()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise PluginError(
             f"The {hook} plugin {entry.name!r} of {package_of(entry)[0]} cannot be imported: "
             f"{type(error).__name__}: {error}"
@@ -44,7 +72,11 @@ def import_class(hook: str, entry: EntryPoint) -> Any:
 
 def option_defaults(plugin_class: Any) -> dict[str, Any]:
     fields = dataclasses.fields(plugin_class) if dataclasses.is_dataclass(plugin_class) else ()
-    return {field.name: field.default for field in fields}
+    return {
+        field.name: field.default_factory() if callable(field.default_factory) else field.default
+        for field in fields
+        if field.init
+    }
 
 
 def create(hook: str, request: str) -> tuple[EntryPoint, object]:
