@@ -18,7 +18,7 @@ def command(**arguments: Any) -> None:
     """Run the main job on simulated data. Needs no download.
 
     Simulates three sources and their mixtures, with linkage and missing calls, saves them as
-    PLINK files with labels, and runs `ancplug check -k 2-5` on those files.
+    PLINK files with labels, and runs `ancplug check -k 2-4` on those files.
     """
     from ancplug.io.plink_output import write_plink
 
@@ -32,4 +32,4 @@ def command(**arguments: Any) -> None:
         # The files move out of the staging folder with the results.
         notes = tuple(note.replace(str(staging), str(run.folder.path)) for note in genotypes.notes)
         genotypes = replace(genotypes, source=str(run.folder.path / BED), notes=notes)
-        run.write(ancplug.check(genotypes, k="2-5", **run.arguments))
+        run.write(ancplug.check(genotypes, k="2-4", **run.arguments))

@@ -51,9 +51,7 @@ class Run:
         from ancplug.report.output import write_files
         from ancplug.report.summary import terminal_summary
 
-        answers = write_files(
-            result, self.folder.staging, page=self.page, jobs=self.arguments.get("jobs")
-        )
+        answers = write_files(result, self.folder.staging, page=self.page)
         self.folder.publish()
         if not self.quiet:
             click.echo(terminal_summary(result, answers))

@@ -35,7 +35,7 @@ class Picture:
     png: Path
 
 
-def all_figures(result: xr.Dataset) -> list[tuple[str, Figure]]:
+def _all_figures(result: xr.Dataset) -> list[tuple[str, Figure]]:
     """Each figure of a result, with its check."""
     records = provenance(result)
     own = [
@@ -50,14 +50,20 @@ def all_figures(result: xr.Dataset) -> list[tuple[str, Figure]]:
     return own + others
 
 
-def draw_figures(result: xr.Dataset, folder: Path, jobs: int | None) -> list[Picture]:
+def draw_figures(result: xr.Dataset, folder: Path) -> tuple[list[Picture], list[str]]:
+    """The pictures, and a message for any figure that failed, which must not cost the results."""
     (folder / FOLDER).mkdir(exist_ok=True)
-    pictures = []
-    for check, figure in all_figures(result):
+    pictures, undrawn = [], []
+    for check, figure in _all_figures(result):
         png = folder / FOLDER / f"{figure.name}.png"
-        _draw(figure, png)
-        pictures.append(Picture(check, figure.name, figure.caption, figure.size[0], png))
-    return pictures
+        try:
+            _draw(figure, png)
+        except (ArithmeticError, LookupError, ValueError) as error:
+            undrawn.append(f"The figure {figure.name} could not be drawn: {error!r}")
+            warnings.warn(undrawn[-1], RuntimeWarning, stacklevel=1)
+        else:
+            pictures.append(Picture(check, figure.name, figure.caption, figure.size[0], png))
+    return pictures, undrawn
 
 
 def _draw(figure: Figure, png: Path) -> None:

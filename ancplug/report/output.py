@@ -16,9 +16,7 @@ from ancplug.report.content import Answer
 from ancplug.report.summary import findings, summary_json, tables
 
 
-def write_report(
-    result: xr.Dataset, folder: str | os.PathLike[str], *, page: bool = True, jobs: int | None = 1
-) -> Path:
+def write_report(result: xr.Dataset, folder: str | os.PathLike[str], *, page: bool = True) -> Path:
     """Write the files that the command line writes, whole or not at all.
 
     An earlier result's files in the folder are replaced. Other files are never touched.
@@ -31,8 +29,6 @@ def write_report(
         Where to write. It is made if need be.
     page
         Whether to draw the figures and write ``report.html``.
-    jobs
-        Processes that may draw the figures; ``None`` is the cores available.
 
     Returns
     -------
@@ -40,14 +36,12 @@ def write_report(
         The path of ``report.html``, or of ``summary.json`` if there is no page.
     """
     with open_folder(Path(folder), patterns=file_patterns(provenance(result), page=page)) as output:
-        write_files(result, output.staging, page=page, jobs=jobs)
+        write_files(result, output.staging, page=page)
         output.publish()
     return output.path / ("report.html" if page else "summary.json")
 
 
-def write_files(
-    result: xr.Dataset, folder: Path, *, page: bool, jobs: int | None
-) -> dict[str, Answer]:
+def write_files(result: xr.Dataset, folder: Path, *, page: bool) -> dict[str, Answer]:
     """Fill a folder that nothing else writes to, and return the answers that were written."""
     if not TITLES.keys() & provenance(result).keys():
         raise InputError("This Dataset holds no ancplug result. Pass what a check returned.")
@@ -66,7 +60,7 @@ def write_files(
         from ancplug.report.figures import draw_figures
         from ancplug.report.page import render_page
 
-        pictures = draw_figures(result, folder, jobs)
-        html = render_page(result, answers, frames, pictures)
+        pictures, undrawn = draw_figures(result, folder)
+        html = render_page(result, answers, frames, pictures, undrawn)
         (folder / "report.html").write_text(html, "utf-8", "replace")
     return answers

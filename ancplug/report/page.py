@@ -31,6 +31,7 @@ def render_page(
     answers: Mapping[str, Answer],
     frames: Mapping[str, pd.DataFrame],
     pictures: Sequence[Picture],
+    undrawn: Sequence[str] = (),
 ) -> str:
     records = provenance(result)
     images = embedding.fitted_pictures([picture.png for picture in pictures])
@@ -56,19 +57,18 @@ def render_page(
         lstrip_blocks=True,
     )
     environment.filters |= {"base64": embedding.as_base64, "counted": overview.counted}
-    plugins = (plugin for record in records.values() for plugin in record.get("plugins", ()))
     return environment.get_template("report.html").render(
         version=__version__,
         source=overview.data_values(result).get("source", ""),
         size=overview.size(result),
         reading=overview.reading(result),
         choice=overview.choice(result),
-        warnings=overview.warnings(result),
+        warnings=[*overview.warnings(result), *undrawn],
         fits=overview.best_fits(result),
         answers=answers,
         sections=sections,
         tables=embedding.packed_tables(frames, embedding.PAGE_BYTES - sum(map(len, images))),
         methods=" ".join([*overview.method(result), *(a.method for a in answers.values())]),
-        plugins=list({json.dumps(plugin): plugin for plugin in plugins}.values()),
+        plugins=[(c, p) for c in TITLES for p in records.get(c, {}).get("plugins", ())],
         provenance=json.dumps(records, indent=2, ensure_ascii=False),
     )

@@ -109,3 +109,11 @@ def test_a_merged_dataset_gives_the_files_of_a_plain_result(fixtures, tmp_path, 
     assert contents(tmp_path / "True") == contents(tmp_path / "False")
     with pytest.raises(ancplug.InputError, match="no ancplug result"):
         ancplug.write_report(dataset, tmp_path / "neither")
+
+
+def test_a_figure_that_fails_is_named_and_costs_no_results(fitted, tmp_path, monkeypatch):
+    monkeypatch.setattr("ancplug.report.plots.style.label_groups", lambda *_: 1 / 0)
+    with pytest.warns(RuntimeWarning, match="fit_bars"):
+        page = ancplug.write_report(fitted, tmp_path)
+    assert "fit_bars could not be drawn" in page.read_text("utf-8")
+    assert (tmp_path / "K3.Q").exists()
