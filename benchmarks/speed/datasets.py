@@ -1,0 +1,63 @@
+"""The benchmarks' inputs: real data, and simulations that are written once."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import ancplug
+from benchmarks.speed.setting import WORK, reference
+
+REAL = {"wolves": "wolves/wolvesadmix", "hapmap3": "hapmap3/HM3_thinned_autosomal_overlap"}
+SIMULATED = {
+    "standard": {"samples": 1_000, "variants": 50_000, "k": 5, "admixed": 0.5},
+    "linked": {"samples": 1_500, "variants": 40_000, "k": 8, "fst": 0.05, "linkage": 0.8},
+    "missing": {"samples": 600, "variants": 30_000, "k": 4, "missing": 0.3},
+    "rare": {"samples": 800, "variants": 30_000, "k": 3, "rare": True},
+    "two": {"samples": 500, "variants": 40_000, "k": 2, "fst": 0.02},
+    "twenty": {"samples": 1_000, "variants": 20_000, "k": 20},
+    "wide": {"samples": 100, "variants": 1_000_000, "k": 4},
+    "tall": {"samples": 20_000, "variants": 20_000, "k": 6},
+    "narrow": {"samples": 100, "variants": 100_000, "k": 4},
+    "short": {"samples": 2_000, "variants": 20_000, "k": 6},
+    "long": {"samples": 1_000, "variants": 100_000, "k": 5},
+    "long-missing": {"samples": 1_000, "variants": 100_000, "k": 5, "missing": 0.1},
+    "scan": {"samples": 5_000, "variants": 50_000, "k": 2, "fst": 0.01},
+    "scan-missing": {"samples": 5_000, "variants": 50_000, "k": 2, "fst": 0.01, "missing": 0.02},
+    "scan-small": {"samples": 5_000, "variants": 5_000, "k": 2, "fst": 0.01},
+    "huge": {"samples": 5_000, "variants": 200_000, "k": 3},
+}
+COVARIATES = 10
+
+
+def bed(name: str) -> Path:
+    """A PLINK prefix. Invariant sites are left out, because fastmixture2 refuses them."""
+    if name in REAL:
+        return reference(REAL[name])
+    prefix = WORK / "data" / name
+    if not prefix.with_suffix(".fam").exists():
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        genotypes, _ = ancplug.simulate(**SIMULATED[name], seed=2027)
+        varies = [(a.max(1) > 0) & (n - a).any(1) for _, a, n in genotypes.chunks()]
+        ancplug.write_bed(genotypes.take(variants=np.flatnonzero(np.concatenate(varies))), prefix)
+    return prefix
+
+
+def describe(name: str) -> str:
+    variants, samples = ancplug.read_genotypes(bed(name)).calls.shape
+    return f"{name}, {samples:,} × {variants:,}"
+
+
+def trait(name: str) -> tuple[Path, Path]:
+    """A phenotype file and a covariate file for the samples of a data set."""
+    prefix, rng = bed(name), np.random.default_rng(2027)
+    ids = pd.read_csv(prefix.with_suffix(".fam"), sep=r"\s+", header=None, dtype=str)[[0, 1]]
+    ids.columns = ["FID", "IID"]
+    covariates = rng.normal(size=(len(ids), COVARIATES)).round(5)
+    status = 1 + (rng.random(len(ids)) < expit(covariates @ rng.normal(0, 0.3, COVARIATES) - 0.5))
+    pheno, covar = (WORK / "data" / f"{name}.{ending}" for ending in ("pheno", "covar"))
+    ids.assign(status=status).to_csv(pheno, sep="\t", index=False)
+    columns = {f"C{number}": values for number, values in enumerate(covariates.T, 1)}
+    ids.assign(**columns).to_csv(covar, sep="\t", index=False)
+    return pheno, covar

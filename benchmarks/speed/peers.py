@@ -1,0 +1,131 @@
+"""ancplug against the compiled programs that it replaces. Each case yields rows."""
+
+import re
+import shutil
+import zipfile
+
+import numpy as np
+import pandas as pd
+
+import ancplug as library
+from benchmarks.speed.datasets import SIMULATED, bed, describe, trait
+from benchmarks.speed.setting import fresh_folder, peer, reference
+from benchmarks.speed.timing import ancplug, best, run, side_by_side, versus
+
+FITS = {"hapmap3": 6, "wolves": 4} | {
+    name: SIMULATED[name]["k"]
+    for name in ("standard", "linked", "missing", "rare", "two", "twenty", "wide", "tall")
+}
+
+
+def _table(folder, name):
+    return pd.read_csv(folder / f"{name}.tsv", sep="\t")
+
+
+def _fastmixture(name, k, out, threads, *more):
+    return [*peer("fastmixture2"), "-b", bed(name), "-k", k, "-t", threads, "-o", out, *more]
+
+
+def _final_loglik(output):
+    return float(re.search(r"Final log-likelihood: (\S+)", output)[1])
+
+
+def _clumppling(runs):
+    out = fresh_folder("clumppling")
+    return [*peer("clumppling"), "-i", runs, "-o", out, "-f", "admixture", "-v", "False"], out
+
+
+def fit(cores, name):
+    k, prefix, out = FITS[name], bed(name), fresh_folder("peer")
+    ours, folder = ancplug(cores, "fit", prefix, "-k", k)
+    rival = "fastmixture2"
+    theirs, output = best(_fastmixture(name, k, out / "fit", cores), cores)
+    loglik = _final_loglik(output)
+    # ADAMIXTURE is stopped once it is known to be the slower.
+    command = [*peer("adamixture"), "--data_path", f"{prefix}.bed", "-k", k, "-t", cores]
+    command += ["--save_dir", out, "--name", "adam", "--chrom_mode", "all"]
+    seconds, _ = run(command, cores, timeout=theirs)
+    genotypes = library.read_genotypes(prefix)
+    if seconds < theirs:
+        q, p = (np.loadtxt(next(out.rglob(f"adam*.{ending}")), ndmin=2) for ending in "QP")
+        fits = (library.AncestryFit(q / q.sum(1, keepdims=True), f) for f in (p, 1 - p))
+        rival, theirs = "ADAMIXTURE", seconds
+        loglik = max(library.log_likelihood(genotypes, each) for each in fits)
+    lead = _table(folder, "fits")["loglik"].item() - loglik
+    target = "4×" if np.prod(genotypes.calls.shape) >= 49.5e6 else "2×"
+    work, agreement = f"One fit, K={k}: {describe(name)}", f"log-likelihood {lead:+.2f}"
+    yield versus(work, cores, ours, rival, theirs, target, agreement, lead >= -0.1)
+
+
+def folds(cores):
+    arguments = ("-k", 6, "--design", "entries", "--score", "deviance")
+    ours, folder = ancplug(cores, "holdout", bed("hapmap3"), *arguments)
+    out = fresh_folder("peer") / "cv"
+    theirs, output = run(_fastmixture("hapmap3", 6, out, cores, "--cv", 5, "--exact-cv"), cores)
+    error = float(re.findall(r"(?im)^.*(?:cv|cross-validation).*?(0\.\d{4,})", output)[-1])
+    loss = _table(folder, "holdout")["loss"].item()
+    agreement, agrees = f"error {loss:.5f} and {error:.5f}", abs(loss - error) < 0.002
+    work = "Five leak-free folds, K=6: hapmap3"
+    yield versus(work, cores, ours, "fastmixture2", theirs, "5×", agreement, agrees)
+
+
+def bootstrap(cores):
+    arguments = ("-k", 6, "--replicates", 100, "--block-variants", 25)
+    ours, folder = ancplug(cores, "resample", bed("hapmap3"), *arguments)
+    out = fresh_folder("peer")
+    more = ("--bootstrap", 100, "--bootstrap-block", 25)
+    theirs, _ = run(_fastmixture("hapmap3", 6, out / "boot", cores, *more), cores)
+    ratio = _table(folder, "q_bootstrap")["sd"].mean() / np.loadtxt(next(out.glob("*_se"))).mean()
+    work, agreement = "100 block replicates, K=6: hapmap3", f"mean SD {ratio:.2f} of theirs"
+    yield versus(work, cores, ours, "fastmixture2", theirs, "4×", agreement, abs(ratio - 1) < 0.15)
+
+
+def check(cores):
+    ours, folder = ancplug(cores, "check", bed("wolves"), "-k", "2-8")
+    chosen = library.provenance(library.load_result(folder))["check"]["k"]
+    out, runs = fresh_folder("peer"), fresh_folder("runs")
+    extras = {k: ["--cv", 5, "--exact-cv"] for k in range(2, 9)}
+    extras[chosen] += ["--bootstrap", 100, "--bootstrap-block", 37]
+    plan = [(k, seed) for seed in range(10) for k in range(8, 1, -1)]
+    commands = [
+        _fastmixture("wolves", k, out / "run", 1, "-s", s, *(["--random-init"] if s else extras[k]))
+        for k, s in plan
+    ]
+    theirs, outputs = side_by_side(commands, cores)
+    for path in out.glob("*.Q"):
+        shutil.copy(path, runs)
+    theirs += run(_clumppling(runs)[0], cores)[0]
+    logliks = pd.Series([_final_loglik(output) for output in outputs], [k for k, _ in plan])
+    leads = _table(folder, "fits").groupby("k")["loglik"].max() - logliks.groupby(level=0).max()
+    agreement = f"best log-likelihoods {leads.min():+.2f} to {leads.max():+.2f}"
+    rival, work = "fastmixture2 + Clumppling", "check, K=2–8: wolves"
+    yield versus(work, cores, ours, rival, theirs, "5×", agreement, leads.min() >= -0.1)
+
+
+def align(cores):
+    runs = fresh_folder("runs")
+    zipfile.ZipFile(reference("runs/capeverde/capeverde_admixtureQ.zip")).extractall(runs)
+    ours, folder = ancplug(cores, "align", runs)
+    command, out = _clumppling(runs)
+    theirs, _ = run(command, cores)
+    modes = _table(folder, "modes")
+    sizes = modes.groupby(["k", "mode"]).size().groupby("k").max()[[2, 3, 4]].tolist()
+    stats = pd.read_csv(next(out.rglob("mode_stats.txt")))
+    their_sizes = [stats["Size"][stats["Mode"].str.startswith(f"K{k}")].max() for k in (2, 3, 4)]
+    agreement, work = f"major modes at K=2–4: {sizes}", "Align 200 runs: capeverde"
+    yield versus(work, cores, ours, "Clumppling", theirs, "20×", agreement, sizes == their_sizes)
+
+
+def scan(cores, name):
+    (pheno, covar), out = trait(name), fresh_folder("peer") / "scan"
+    files = ["--pheno", pheno, "--covar", covar]
+    ours, folder = ancplug(cores, "calibrate", bed(name), *files)
+    shared = ["--bfile", bed(name), *files, "--threads", cores, "--out", out]
+    flags = ["--logistic", "hide-covar", "beta", "--allow-no-sex", "--keep-allele-order"]
+    first, _ = run([*peer("plink1.9"), *shared, *flags], cores)
+    second, _ = run([*peer("plink2"), *shared, "--glm", "hide-covar"], cores, timeout=first)
+    theirs = pd.read_csv(f"{out}.assoc.logistic", sep=r"\s+")
+    gap = np.abs(_table(folder, "variants")["beta"] - theirs["BETA"]).max()
+    rival, seconds = ("PLINK 1.9", first) if first <= second else ("PLINK 2", second)
+    work = f"Scan with diagnostics: {describe(name)}"
+    yield versus(work, cores, ours, rival, seconds, "2×", f"β within {gap:.0e}", gap < 1e-3)
