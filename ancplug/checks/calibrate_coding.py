@@ -29,6 +29,8 @@ class Copies:
 
     def heterozygous(self) -> Array:
         """1 for a heterozygote; a dosage's weight falls to 0 at either homozygote."""
+        if self.values.dtype == np.int8:
+            return np.asarray((self.values > 0) & (self.values < self.ploidy))
         return np.asarray(np.clip(np.minimum(self.values, self.ploidy - self.values), 0, 1))
 
     def coded(self, coding: str) -> list[Array]:
@@ -37,7 +39,9 @@ class Copies:
             return [np.minimum(self.values, 1)]
         if coding == "recessive":
             return [np.maximum(self.values - (self.ploidy - 1), 0)]
-        return [self.values, self.heterozygous()] if coding == "genotypic" else [self.values]
+        if coding == "genotypic":
+            return [self.values, self.heterozygous().astype(self.values.dtype)]
+        return [self.values]
 
 
 def read_copies(genotypes: Genotypes, rows: slice | Array, samples: Array) -> Copies:
@@ -49,11 +53,12 @@ def read_copies(genotypes: Genotypes, rows: slice | Array, samples: Array) -> Co
         ploidy = np.maximum(2, np.ceil(dosages.max(1, keepdims=True) - 0.01))
         return Copies(dosages, None if called.all() else called, ploidy)
     counted, copies = unpack_calls(genotypes.calls[rows].take(samples, axis=1))
-    ploidy = copies.max(1, keepdims=True)
-    called, values = copies == np.maximum(ploidy, 1), counted.view(np.int8)
+    ploidy = np.maximum(copies.max(1, keepdims=True), 1)
+    called, values = copies == ploidy, counted.view(np.int8)
     if called.all():
         return Copies(values, None, ploidy.view(np.int8))
-    if (short := ~called & (copies > 0)).any():
+    if np.count_nonzero(called) < np.count_nonzero(copies):
+        short = ~called & (copies > 0)
         # As in PLINK, a haploid call counts as a homozygote, so either allele gives one answer.
         common = short.sum(1) >= LOWER_PLOIDY_SHARE * (copies > 0).sum(1)
         called |= short & common[:, None]

@@ -77,7 +77,7 @@ def firth_values(fit: Estimate, design: Array, outcome: Array, profiled: Array) 
         turned = firth(last.columns, outcome, start)
         table[2:4, term] = profile_interval(last.columns, outcome, turned) * last.transform[-1, -1]
         ratio = penalised_ratio(last.columns, outcome, turned)
-        table[4, term] = chi_squared_p(np.array(ratio), np.array(1))
+        table[4, term] = chi_squared_p(np.array([ratio]), np.ones(1))[0]
     return {f"firth_{name}": ("terms", row) for name, row in zip(names, table, strict=True)}
 
 

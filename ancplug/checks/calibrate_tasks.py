@@ -184,4 +184,8 @@ def _wald(coefficients: Array, covariance: Array) -> dict[str, Array]:
 
 
 def _row_sums(values: Array) -> Array:
-    return np.asarray(values.sum(1, dtype=np.float64 if values.dtype.kind == "f" else np.int32))
+    if values.dtype.kind == "f":
+        return np.asarray(values.sum(1, dtype=np.float64))
+    # The narrowest total that cannot overflow is the fastest.
+    total = np.min_scalar_type(int(values.max(initial=0)) * values.shape[1])
+    return np.asarray(values.view(np.uint8).sum(1, dtype=total), np.float64)

@@ -10,6 +10,7 @@ from ancplug.checks.calibrate_plan import Plan
 from ancplug.checks.calibrate_study import Study
 from ancplug.model.arrays import Array
 from ancplug.model.logistic import FittedBatch, LogisticModel, expit
+from ancplug.numerics.folds import deal
 from ancplug.numerics.logistic_bootstrap import bootstrap_p
 from ancplug.numerics.logistic_groups import quantile_counts
 from ancplug.numerics.logistic_recalibration import recalibrate, wald_statistics
@@ -23,7 +24,7 @@ def cross_validate(plan: Plan, study: Study, seed: int) -> Values:
     rng, design = np.random.default_rng(seed), study.design
     predicted = np.empty((plan.repeats, len(design)))
     for row in predicted:
-        fold = deal_folds(study.outcome, study.families, plan.folds, rng)
+        fold = deal(_units(study), study.outcome, plan.folds, rng)
         for tested in (fold == number for number in np.unique(fold)):
             fit = (
                 None
@@ -36,18 +37,13 @@ def cross_validate(plan: Plan, study: Study, seed: int) -> Values:
     return _summary(plan, study.outcome, predicted)
 
 
-def deal_folds(
-    outcome: Array, families: Array | None, folds: int, rng: np.random.Generator
-) -> Array:
-    """Each sample's fold. Families stay whole, and those alike in size and cases are dealt in turn."""
-    unit = np.arange(len(outcome))
-    if families is not None:
-        family = np.unique(families.astype(str), return_inverse=True)[1]
-        unit = np.unique(np.where(families == "", -1 - unit, family), return_inverse=True)[1]
-    sizes, cases = np.bincount(unit), np.bincount(unit, outcome)
-    fold = np.empty(len(sizes), np.intp)
-    fold[np.lexsort((rng.random(len(sizes)), -sizes, -cases))] = np.arange(len(sizes)) % folds
-    return np.asarray(fold[unit])
+def _units(study: Study) -> Array:
+    """Numbers that members of one family share."""
+    own = np.arange(len(study.samples))
+    if study.families is None:
+        return own
+    family = np.unique(study.families.astype(str), return_inverse=True)[1]
+    return np.where(study.families == "", -1 - own, family)
 
 
 def validate(plan: Plan, fit: Estimate, model: LogisticModel, unseen: Study, seed: int) -> Values:

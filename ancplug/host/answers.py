@@ -32,8 +32,10 @@ def of_type(answer: object, kind: type[_Answer]) -> _Answer:
 
 
 def of_shape(array: object, shape: tuple[int, ...], name: str) -> Array:
-    require(np.shape(array) == shape, f"{name} of shape {np.shape(array)}, not {shape}")  # type: ignore[arg-type]
-    return np.asarray(array)
+    values = np.asarray(array)
+    if values.shape != shape:
+        raise BadAnswerError(f"{name} of shape {values.shape}, not {shape}")
+    return values
 
 
 def _fit(answer: object, arguments: Arguments) -> AncestryFit:

@@ -67,7 +67,7 @@ class LogisticBatch:
     """0 or 1, for samples or for models × samples."""
     shared: SharedColumns
     own: Array
-    """Models × terms × samples, such as each variant's genotypes. There may be no terms."""
+    """Models × terms × samples, such as genotypes, with 0 for unused samples. There may be none."""
     included: Array | None = None
     """Models × samples: 1 where a model uses a sample and 0 where not. ``None`` is all."""
     start: Array | None = None

@@ -68,14 +68,11 @@ def _cheap_start(batch: LogisticBatch) -> Array:
         return start
     start[:, : len(batch.start)] = batch.start
     probability, block = batch.shared.at(batch.start)
-    weight = variance(probability)
+    weight, residual = variance(probability), batch.outcome - probability
     if batch.included is not None:
         share = batch.included @ weight[0] / weight.sum()
-        probability, weight = probability * batch.included, weight * batch.included
-        block = block * share[:, None, None]
-    covariance = invert(batch.information(weight, block))
-
-    gradient = batch.cross(batch.residual(probability))
+        block, residual = block * share[:, None, None], residual * batch.included
+    covariance, gradient = invert(batch.information(weight, block)), batch.cross(residual)
     first = _sensible(np.vecdot(covariance, gradient[:, None]))
     later = batch.cross(batch.residual(batch.probability(start + first)))
     # The slope that is left along the first step says how the curvature changed over it.

@@ -1,5 +1,6 @@
 """Rao score tests of terms added to fitted logistic models, with no refitting."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,10 +42,18 @@ def score_test(fitted: FittedBatch, columns: Array) -> ScoreTest:
 
 
 def chi_squared_p(statistic: Array, df: Array) -> Array:
-    """NaN where there are no degrees of freedom."""
-    from scipy.special import chdtrc
+    """The χ² tail, or NaN where there are no degrees of freedom.
 
-    return np.where(df > 0, chdtrc(np.maximum(df, 1), np.maximum(statistic, 0)), np.nan)
+    Whole degrees of freedom give a finite sum, which is faster than scipy's and spares its import.
+    """
+    half, odd = np.minimum(np.maximum(statistic / 2, 1e-300), 1e300), df % 2 == 1
+    tail, log_half = np.zeros(half.shape), np.log(half)
+    tail[odd] = list(map(math.erfc, np.sqrt(half[odd]).tolist()))
+    log_term = np.where(odd, log_half / 2 - math.lgamma(1.5), 0) - half
+    for term in range(1, int(df.max(initial=0, where=df > 0)) // 2 + 1):
+        tail += np.exp(log_term) * (2 * term <= df)
+        log_term += log_half - np.log(term + odd / 2)
+    return np.where(df > 0, np.minimum(tail, 1), np.nan)
 
 
 def adjusted(fitted: FittedBatch, columns: Array) -> Array:
@@ -61,8 +70,6 @@ def effective_count(fitted: FittedBatch, columns: Array, test: ScoreTest) -> flo
 
 def saddlepoint_p(column: Array, probability: Array, score: float) -> float:
     """The two-sided tail of Σ column·(y − p), which χ² makes too small in sparse, uneven cells."""
-    from scipy.special import ndtr
-
     used = probability > 0
     column, probability = column[used].astype(float), probability[used].astype(float)
     log_odds, tails = logit(probability), 0.0
@@ -81,7 +88,7 @@ def saddlepoint_p(column: Array, probability: Array, score: float) -> float:
             tilt = newton if low < newton < cap else (low + cap) / 2
         cumulant = (np.logaddexp(0, log_odds + tilt * side) + np.log1p(-probability + 1e-16)).sum()
         root = np.sqrt(2 * max(tilt * target - cumulant, 1e-12))
-        tails += ndtr(-root - np.log(tilt * np.sqrt(curvature) / root) / root)
+        tails += math.erfc((root + np.log(tilt * np.sqrt(curvature) / root) / root) / 2**0.5) / 2
     return min(1.0, float(tails))
 
 

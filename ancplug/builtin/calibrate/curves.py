@@ -11,7 +11,8 @@ from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.logistic import variance
 from ancplug.numerics.logistic_groups import count_groups
 
-GRID_POINTS = 50
+SPACING = 0.01
+"""The curve is worked out this far apart, as a share of the range, and joined by lines."""
 
 
 @dataclass(frozen=True)
@@ -27,32 +28,41 @@ class Smooth:
 
     @hookimpl
     def ancplug_calibrate(self, outcome: Array, probability: Array) -> Diagnostic:
-        from statsmodels.nonparametric.smoothers_lowess import lowess
-
         title = "Smooth calibration curve"
         repeats = np.unique(probability.round(12), return_counts=True)[1]
         if len(repeats) < 10 or repeats.max() >= self.span * len(outcome) / 2:
             return Diagnostic(title, description="The probabilities take too few values.")
-        x, y = lowess(outcome, probability, self.span, it=0, delta=0.01 * np.ptp(probability)).T
-        grid = np.linspace(x[0], x[-1], GRID_POINTS)
-        curve, error = np.interp(grid, x, y), np.abs(y - x)
-        reach = 1.96 * np.array([self._standard_error(x, point) for point in grid])
+        order = np.argsort(probability, kind="stable")
+        x, y, anchors = probability[order], outcome[order], [0]
+        while x[anchors[-1]] < x[-1]:
+            same, near = np.searchsorted(x, x[anchors[-1]] + [0, SPACING * np.ptp(x)], "right")
+            anchors.append(max(same, near - 1))
+        grid = x[anchors]
+        curve, reach = np.array([self._local_line(x, y, point) for point in grid]).T
+        error = np.abs(np.interp(x, grid, curve) - x)
         band = {"observed": curve, "lower": curve - reach, "upper": curve + reach}
         values = on("points", {"probability": grid} | {k: v.clip(0, 1) for k, v in band.items()})
         errors = {"mean": error.mean(), "p90": np.quantile(error, 0.9), "max": error.max()}
         values |= on((), {f"{name}_error": size for name, size in errors.items()})
         return Diagnostic(title, values, self.__doc__ or "")
 
-    def _standard_error(self, x: Array, point: float) -> float:
-        """Of the local line at a point, if the probabilities are right."""
-        offset, last = x - point, max(1, int(self.span * len(x)) - 1)
-        distance = np.minimum(np.abs(offset) / np.partition(np.abs(offset), last)[last], 1)
+    def _local_line(self, x: Array, y: Array, point: float) -> tuple[float, float]:
+        """The curve at a point, and the band's reach if the probabilities are right.
+
+        This is R's ``lowess(iter=0)``. The band needs its weights, which libraries do not give.
+        """
+        count = max(2, int(self.span * len(x) + 1e-7))
+        first = np.searchsorted(x[: len(x) - count] + x[count:], 2 * point)
+        x, y = x[first : first + count], y[first : first + count]
+        offset = x - point
+        distance = np.abs(offset) / max(-offset[0], offset[-1])
         kernel = 1 - distance * distance * distance
-        kernel *= kernel * kernel / max(kernel**2 @ kernel, 1e-300)
+        kernel *= kernel * kernel
+        kernel /= kernel.sum()
         mean = kernel @ offset
         centred = offset - mean
-        weights = kernel * (1 - mean * centred / max(kernel @ centred**2, 1e-12))
-        return float(np.sqrt(weights**2 @ variance(x)))
+        weights = kernel * (1 - mean * centred / max(kernel @ centred**2, 1e-300))
+        return weights @ y, 1.96 * np.sqrt(weights**2 @ variance(x))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from ancplug.model.arrays import Array
 from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.logistic import FittedBatch, LogisticModel
 from ancplug.numerics.logistic_bootstrap import as_fitted
-from ancplug.numerics.logistic_groups import count_groups
 from ancplug.numerics.logistic_recalibration import recalibrate, wald_statistics
 
 FEW_OUTCOMES = 25
@@ -39,7 +38,7 @@ class Recalibration(Tester):
         spiegelhalter = added_term_test("Spiegelhalter", fitted, 1 - 2 * probability[None])
         tests.append(replace(spiegelhalter, extra={}))
         sizes = {name: values[0] for name, values in estimates.items()}
-        values = on((), sizes | {"concordance": _concordance(outcome, probability)})
+        values = on((), sizes)
         values |= self.test_values(tests, probability, None, seed)
         return Diagnostic(title, values, self.__doc__ or "")
 
@@ -47,12 +46,3 @@ class Recalibration(Tester):
 def _repeat(column: int, replicates: FittedBatch) -> Array:
     estimates = recalibrate(replicates.batch.outcome, replicates.fit.probability)
     return wald_statistics(estimates)[:, column]
-
-
-def _concordance(outcome: Array, probability: Array) -> float:
-    """The chance that a case's probability is above a control's, with ties counted as half."""
-    level = np.unique(probability.round(12), return_inverse=True)[1]
-    counts = count_groups(level, outcome, probability)
-    cases, controls = counts.observed, counts.n - counts.observed
-    pairs = cases.sum() * controls.sum()
-    return float(cases @ (controls.cumsum() - controls / 2) / pairs) if pairs else np.nan
