@@ -52,7 +52,7 @@ def ancplug_fit(
 
 @hookspec(firstresult=True)
 def ancplug_align(reference: AncestryFit, fit: AncestryFit) -> Array:
-    """Match two fits of one K: entry ``j`` is the component of ``fit`` that is the reference's j."""
+    """Match two fits of one K: entry j is the component of ``fit`` that is the reference's j."""
 
 
 @hookspec(firstresult=True)

@@ -27,7 +27,7 @@ def logistic_data(result: Any) -> tuple[pd.Series, dict[str, Array]]:
             f"This {kind} result is not of a Logit, or a binomial GLM with a logit link."
         )
     weights = (getattr(model, name, 1) for name in ("freq_weights", "var_weights", "n_trials"))
-    offset = getattr(model, "offset", None)
+    offset = np.asarray(getattr(model, "offset", None), bool)
     penalised = any(word in type(result).__name__ for word in ("L1", "Regularized"))
     if penalised or np.any(offset) or any(np.any(weight != 1) for weight in weights):
         raise InputError(

@@ -53,7 +53,7 @@ class Study:
         optional = (self.families, self.held_out, self.probability)
         keys = [*self.groups.values(), *(key for key in optional if key is not None), *more]
         keys += [self.outcome, *self.columns.values()]
-        return np.lexsort([key.astype(str) if key.dtype == object else key for key in keys])
+        return np.asarray(np.lexsort([k.astype(str) if k.dtype == object else k for k in keys]))
 
     @property
     def training(self) -> Array:
@@ -107,7 +107,8 @@ def formula_columns(formula: str, covariates: Mapping[str, Array]) -> dict[str, 
             matrix = patsy.dmatrix(formula, dict(covariates), environment, NA_action="raise")
     except patsy.PatsyError as error:
         raise InputError(f"Cannot work out the formula {formula!r}: {error.message}") from None
-    values, names, columns = np.asarray(matrix), matrix.design_info.column_names, {}
+    values, names = np.asarray(matrix), matrix.design_info.column_names
+    columns: dict[str, Array] = {}
     for term, span in list(matrix.design_info.term_name_slices.items())[1:]:
         if not np.isfinite(values[:, span]).all():
             raise InputError(f"{term} in the formula is infinite for some samples. Change it.")

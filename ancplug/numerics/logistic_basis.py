@@ -32,7 +32,7 @@ def orthogonal_basis(design: Array, *, keep_all: bool = False) -> Basis:
     )
     kept = np.ones(design.shape[1], bool)
     while True:
-        reduced = np.linalg.qr(triangle[:, kept], mode="r")
+        reduced = np.asarray(np.linalg.qr(triangle[:, kept], mode="r"))
         redundant = np.abs(reduced.diagonal()) <= least[kept]
         if keep_all or not redundant.any():
             break

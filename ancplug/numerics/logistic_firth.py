@@ -1,4 +1,4 @@
-"""Firth's penalised likelihood, ℓ + ½ log det XᵀWX, whose maximum is always finite."""
+"""Firth's penalised likelihood, log L + ½ log det XᵀWX, whose maximum is always finite."""
 
 from dataclasses import dataclass
 

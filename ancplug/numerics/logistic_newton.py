@@ -78,7 +78,8 @@ def _cheap_start(batch: LogisticBatch) -> Array:
     # The slope that is left along the first step says how the curvature changed over it.
     left = np.vecdot(later, first) / (np.vecdot(gradient, first) + 1e-30)
     curvature = np.clip(1 - 2 * left, 0.5, 2)
-    return start + first + _sensible(np.vecdot(covariance, later[:, None]) / curvature[:, None])
+    second = _sensible(np.vecdot(covariance, later[:, None]) / curvature[:, None])
+    return np.asarray(start + first + second)
 
 
 def _sensible(step: Array) -> Array:

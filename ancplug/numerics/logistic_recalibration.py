@@ -41,7 +41,8 @@ def recalibrate(outcome: Array, probability: Array) -> dict[str, Array]:
 def wald_statistics(estimates: dict[str, Array]) -> Array:
     """Rows × 2: squared distances, in standard errors, of the shift from 0 and the slope from 1."""
     shift = estimates["in_the_large"] / estimates["in_the_large_se"]
-    return np.column_stack([shift, (estimates["slope"] - 1) / estimates["slope_se"]]) ** 2
+    stretch = (estimates["slope"] - 1) / estimates["slope_se"]
+    return np.column_stack([shift**2, stretch**2])
 
 
 def _in_the_large(outcome: Array, log_odds: Array) -> tuple[Array, Array]:

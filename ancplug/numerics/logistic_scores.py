@@ -33,7 +33,7 @@ def score_test(fitted: FittedBatch, columns: Array) -> ScoreTest:
         exact = _moments(fitted, _subtract(fitted, columns, projection))
         score[again], covariance[again] = exact[0][again], exact[1][again]
         shares, directions = np.linalg.eigh(covariance * outer)
-    epsilon = np.finfo(columns.dtype).eps
+    epsilon = float(np.finfo(columns.dtype).eps)
     new = shares > np.maximum(max((2 * epsilon) ** 2, 1e-22), 1e-12 * shares[:, -1:])
     inverse = np.divide(1, shares, out=np.zeros_like(shares), where=new)
     precision = (directions * inverse[:, None]) @ directions.mT * outer
@@ -64,7 +64,7 @@ def adjusted(fitted: FittedBatch, columns: Array) -> Array:
 def effective_count(fitted: FittedBatch, columns: Array, test: ScoreTest) -> float:
     """For one model, the size Σp(1 − p) of a cell whose test would be as far from χ²."""
     left = adjusted(fitted, columns)[0]
-    leverage = np.vecdot(test.precision[0] @ left, left, axis=0)
+    leverage = (test.precision[0] @ left * left).sum(0)
     return float(test.df[0] / (fitted.fit.weight[0] @ leverage**2))
 
 

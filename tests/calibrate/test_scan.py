@@ -10,7 +10,7 @@ import ancplug
 from tests.calibrate.studies import answer, cohort, genotypes_of, kinds, scan
 
 TABLE = cohort(1, 500)
-CONTRACT = "variant_id counted_allele n status beta se p hl_statistic hl_df hl_p".split()
+CONTRACT = "variant_id counted_allele n status beta se p hl_statistic hl_df hl_p"
 
 
 def counts(variants=24, missing=0.05, n=500):
@@ -34,7 +34,7 @@ def assert_same(first, second, tolerance=1e-7):
 def test_estimates_match_statsmodels(coding, missing):
     drawn = counts(6, missing)
     found = rows(scan(drawn, TABLE, coding=coding))
-    assert list(found)[: len(CONTRACT)] == CONTRACT
+    assert " ".join(found).startswith(CONTRACT)
     for g, row in zip(drawn, found.itertuples(), strict=True):
         own = {
             "additive": [g],

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
 from ancplug.builtin.calibrate.reference import Test, Tester, added_term_test, on
 from ancplug.hookspecs import hookimpl
 from ancplug.model.arrays import Array

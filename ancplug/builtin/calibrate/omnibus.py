@@ -80,7 +80,7 @@ def _df_spent(fitted: FittedBatch, counts: Counts) -> Array | int:
     trace, before = np.zeros(len(batch)), np.zeros((len(batch), batch.n_terms))
     for top, n, expected in zip(tops.T, counts.n.T, counts.expected.T, strict=True):
         sums = np.where(
-            n[:, None] > 0, batch.cross(fitted.fit.weight * (probability.T <= top).T), before
+            n[:, None] > 0, batch.cross(fitted.fit.weight * (top >= probability.T).T), before
         )
         within, before = sums - before, sums
         spread = np.maximum(expected * (n - expected) / np.maximum(n, 1), 1e-100)

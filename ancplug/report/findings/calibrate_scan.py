@@ -34,7 +34,7 @@ def scan_findings(
         top = coded.iloc[0]
         text = (
             f"At {counted(len(coded), 'variant')}, heterozygotes do not lie where the coding puts "
-            f"them, allowing for {counted(rows['heterozygote_p'].count(), 'test')}. The clearest is "
+            f"them, allowing for {rows['heterozygote_p'].count():,} tests. The clearest is "
             f"{top['variant_id']}, by {top['heterozygote_estimate']:.2f} ± "
             f"{1.96 * top['heterozygote_se']:.2f} log odds ({p_text(top['heterozygote_p'])})."
         )
