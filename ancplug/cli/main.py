@@ -1,7 +1,9 @@
 """The ``ancplug`` command: finds a subcommand, and turns each failure into one message."""
 
 import errno
+import io
 import signal
+import sys
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -73,3 +75,5 @@ def main() -> None:
 
     Start with `ancplug demo`, then `ancplug check GENO -k 2-8 -o out`.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show χ² or a user's IDs.
+        sys.stdout.reconfigure(errors="replace")

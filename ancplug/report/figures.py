@@ -77,6 +77,8 @@ def _draw(figure: Figure, png: Path) -> None:
         sheet = matplotlib.figure.Figure(figure.size, DOTS_PER_INCH, layout="constrained")
         canvas = FigureCanvasAgg(sheet)
         figure.draw(sheet.add_subplot())
+        if any(ax.get_aspect() != "auto" for ax in sheet.axes if ax.images):
+            sheet.set_layout_engine("compressed")  # Otherwise a square map's labels are cut off.
         # savefig would lay the figure out again, and draw it twice, for each format.
         pixels, size = canvas.print_to_buffer()
         image = Image.frombuffer("RGBA", size, pixels).convert("RGB")

@@ -56,11 +56,11 @@ class SavedWork:
             return dict(arrays)
 
     @staticmethod
-    def save(path: Path, arrays: Mapping[str, Array]) -> None:
+    def save(path: Path, arrays: Mapping[str, Any]) -> None:
         partial = path.with_suffix(".partial")
         try:
             with partial.open("wb") as stream:
-                np.savez(stream, **arrays)  # type: ignore[arg-type]
+                np.savez(stream, **arrays)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
