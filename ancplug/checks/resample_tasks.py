@@ -55,11 +55,13 @@ def refit_replicate(
     )
     q, f, converged = fit.q[:, order], fit.f[:, order], fit.converged
     if not samples.all():
+        # An allele that the draw happens to lack is rare, not impossible: allow it half a copy.
+        floor = 0.25 / int(samples.sum())
         projected = how.fitter(
             genotypes.take(samples=np.flatnonzero(~samples)),
             reference.k,
             seed=seed,
-            fixed_f=f,
+            fixed_f=f.clip(floor, 1 - floor),
             variant_weights=draw.variant_weights,
             threads=threads,
         )

@@ -135,7 +135,7 @@ def test_undrawn_samples_are_projected_and_undrawn_variants_left_out(simulated):
     f, odd = result["resample_f_mean"].values, np.arange(1, 1500, 2)
     assert result["resample_f_draws"].values.tolist() == [0, 2] * 750
     assert np.isnan(f[::2]).all()
-    projected = NEWTON(genotypes.take(variants=odd), 3, fixed_f=f[odd]).q
+    projected = NEWTON(genotypes.take(variants=odd), 3, fixed_f=f[odd].clip(1 / 120, 119 / 120)).q
     np.testing.assert_allclose(result["resample_mean"], projected, atol=0.01)
     assert "'halves' plugin" in ancplug.findings(result)["resample"].design
 
@@ -179,12 +179,40 @@ def test_published_q_and_p_of_the_wolves(reference):
     assert np.abs(result["resample_mean"] - np.loadtxt(q)).mean() < 0.02
 
 
+def test_samples_with_alleles_that_no_drawn_sample_has_are_projected(reference):
+    folder = reference / "radseq"
+    result = resample(
+        folder / "dx2003.filt2",
+        labels=folder / "popmap.txt",
+        k=4,
+        scheme="individuals:stratify=true",
+        replicates=20,
+    )
+    assert result["resample_converged"].all()
+    assert np.abs(result["resample_median"] - result["ancestry_q"]).mean() < 0.05
+
+
 @pytest.mark.parametrize("scheme", ["blocks", "individuals"])
 def test_one_component_is_certain(simulated, scheme):
     result = resample(simulated[0], k=1, scheme=scheme)
     assert (result["resample_lower"] == 1).all()
     assert (result["resample_sd"] == 0).all()
     assert not kinds(result)
+
+
+def test_an_sgkit_dataset_gives_its_windows_and_saves_the_result(simulated, tmp_path):
+    sgkit = pytest.importorskip("sgkit")
+    counted, copies = simulated[0].counts()
+    dataset = sgkit.simulate_genotype_call_dataset(1500, 60, n_contig=3)
+    dataset["call_genotype"].values[:] = np.where(
+        copies[..., None], counted[..., None] > [0, 1], -1
+    )
+    dataset["call_genotype_mask"].values[:] = (copies == 0)[..., None]
+    result = resample(sgkit.window_by_variant(dataset, size=25))
+    assert result["resample_block"].values.tolist() == (np.arange(1500) // 25).tolist()
+    sgkit.save_dataset(result, tmp_path / "saved.zarr")
+    loaded = sgkit.load_dataset(tmp_path / "saved.zarr")
+    assert ancplug.findings(loaded) == ancplug.findings(result)
 
 
 def test_unconverged_replicates_are_counted(simulated):

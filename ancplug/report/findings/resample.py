@@ -130,7 +130,7 @@ def _wide_intervals(result: xr.Dataset, record: Record) -> Iterator[Finding]:
     yield Finding(
         "wide_interval",
         f"The {design.interval_name(record)} is wider than {limit:.2f} for {len(wide):,} of "
-        f"{counted(len(ids), 'sample')}, most of all for {_joined(examples)}.",
+        f"{counted(len(ids), 'sample')}, led by {_joined(examples)}.",
         advice="Quote these proportions with their intervals. More variants narrow them, and so "
         "may a smaller K if two components are alike."
         + FEW_SAMPLES_ADVICE
@@ -161,7 +161,7 @@ def _few_blocks(result: xr.Dataset, record: Record) -> Iterator[Finding]:
         yield Finding(
             "sparse_sample",
             f"The calls of {counted(len(worst), 'sample')} lie in too few blocks for resampling "
-            f"to show their uncertainty, above all those of {_joined(examples)}.",
+            f"to show their uncertainty, led by {_joined(examples)}.",
             advice="Leave these samples out, or treat their proportions as unknown.",
             subjects=_names(ids[worst]),
             values={"samples": len(worst), "without_sd": int(unknown.sum())},

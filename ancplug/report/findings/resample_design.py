@@ -46,7 +46,7 @@ def describe(result: xr.Dataset, record: Record) -> str:
     if "resample_given_q" in result:
         text += (
             " The Q given was first refitted to the nearest optimum, which moved no proportion "
-            f"by more than {shift_from_given(result).max():.3f}."
+            f"by more than {max(VISIBLE, shift_from_given(result).max()):.3f}."
         )
     return text
 

@@ -48,8 +48,10 @@ def plot_intervals(result: xr.Dataset, *, ax: Any = None, ancestry: int | None =
     bases = (1 + STRIP_GAP) * np.arange(len(shown))[::-1]
     for j, base in zip(shown, bases, strict=True):
         axes.axhspan(base, base + 1, color="#F4F4F4", linewidth=0, zorder=0)
-        low, high = (base + np.append(bound[:, j], bound[-1, j]) for bound in (lower, upper))
-        axes.fill_between(edges, low, high, step="post", color=colours[j], alpha=0.6, linewidth=0)
+        low, middle, high = (base + np.r_[v[:, j], v[-1, j]] for v in (lower, estimate, upper))
+        fill: dict[str, Any] = {"step": "post", "color": colours[j], "linewidth": 0}
+        axes.fill_between(edges, base, middle, alpha=0.15, **fill)
+        axes.fill_between(edges, low, high, alpha=0.7, **fill)
     levels = (estimate[:, shown] + bases).T.ravel()
     starts, ends = np.tile(edges[:-1], len(shown)), np.tile(edges[1:], len(shown))
     axes.plot(*_segments(starts, ends, levels), color=style.INK, lw=0.7, solid_capstyle="butt")
