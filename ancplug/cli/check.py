@@ -20,10 +20,16 @@ from ancplug.cli.runner import run_check
     help="The K to resample and examine.  [default: chosen by held-out prediction]",
 )
 @options.runs_option
-@click.option("--replicates", type=click.IntRange(min=2), metavar="N", help="Bootstrap draws.")
-@click.option("--scheme", metavar=options.PLUGIN, help="What to resample: blocks or individuals.")
-@click.option("--design", metavar=options.PLUGIN, help="Hold out loci, individuals or entries.")
-@click.option("--folds", type=click.IntRange(min=2), metavar="N", help="Held-out folds.")
+@click.option(
+    "--replicates", type=click.IntRange(min=2), metavar="N", help="Bootstrap draws.  [default: 100]"
+)
+@click.option("--scheme", metavar=options.PLUGIN, help="Resample blocks (default) or individuals.")
+@click.option(
+    "--design", metavar=options.PLUGIN, help="Hold out loci (default), individuals or entries."
+)
+@click.option(
+    "--folds", type=click.IntRange(min=2), metavar="N", help="Held-out folds.  [default: 5]"
+)
 @click.option("--score", multiple=True, metavar=options.PLUGIN, help="The first one ranks the K.")
 @click.option("--families", is_flag=True, help="Keep samples that share an FID in one fold.")
 @click.option("--blocks", metavar="SIZE", help="5Mb, 2cM or contig.  [default: suits the data]")
@@ -42,7 +48,7 @@ from ancplug.cli.runner import run_check
 def command(block_variants: int | None, **arguments: Any) -> None:
     """Run every check. This is the main job.
 
-    Fits and aligns several runs at each K, scores each K on held-out genotypes, then bootstraps
+    Fits and aligns 10 runs (or --runs) at each K, scores each K on held-out genotypes, then bootstraps
     the chosen K and looks for structure in its residuals. With --pheno, it also checks logistic
     SNP models that adjust for the fitted ancestry.
 

@@ -16,7 +16,7 @@ from ancplug.cli.runner import run_check
 @options.fitter_option
 @options.run_options
 def command(**arguments: Any) -> None:
-    """Fit the admixture model at each K.
+    """Fit the admixture model at each K, once unless given --runs.
 
     GENO is a PLINK prefix or .bed, a .pgen, a VCF or BCF, or a Zarr store. Writes fits.tsv, and
     the best run at each K as ADMIXTURE's .Q and .P files.

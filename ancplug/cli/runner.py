@@ -4,7 +4,7 @@ import gc
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,14 +12,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import ancplug
-from ancplug.errors import InputError
 from ancplug.io.folder import OutputFolder, open_folder
 from ancplug.report.catalogue import command_patterns
+from ancplug.running.scheduler import connect
 
 if TYPE_CHECKING:
     from xarray import Dataset
-
-SCHEDULER_SECONDS = 15
 
 
 def run_check(check: Callable[..., "Dataset"], arguments: Mapping[str, Any]) -> None:
@@ -69,11 +67,12 @@ def open_run(arguments: Mapping[str, Any]) -> Iterator[Run]:
     given = {n: value for n, value in arguments.items() if value is not None and value != ()}
     out = given.pop("out", Path(f"ancplug-{name}"))
     page, quiet = not given.pop("no_report"), given.pop("quiet")
+    scheduler = given.pop("scheduler", None)
     patterns = command_patterns(name, page=page, trait="pheno" in given)
     with (
         open_folder(out, inputs=_paths(given), patterns=patterns) as folder,
         scratch_folder(folder.scratch),
-        _client(given.pop("scheduler", None)) as client,
+        nullcontext() if scheduler is None else connect(scheduler) as client,
     ):
         if folder.earlier and not quiet:
             click.echo(f"An earlier run's results in {out} will be replaced at the end.", err=True)
@@ -87,19 +86,3 @@ def _paths(arguments: Mapping[str, Any]) -> list[Path]:
     values = [v for a in arguments.values() for v in (a if isinstance(a, tuple) else [a])]
     paths = [Path(value) for value in values if isinstance(value, str | os.PathLike)]
     return [*paths, *(Path(f"{path}.bed") for path in paths)]
-
-
-def _client(address: str | None) -> AbstractContextManager[Any]:
-    if address is None:
-        return nullcontext()
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs dask: pip install 'ancplug[dask]'.") from None
-    try:
-        client: AbstractContextManager[Any] = Client(
-            address, timeout=SCHEDULER_SECONDS, set_as_default=False
-        )
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a dask scheduler at {address}: {error}") from None
-    return client

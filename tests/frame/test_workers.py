@@ -1,3 +1,5 @@
+import socket
+
 import numpy as np
 import pytest
 
@@ -77,3 +79,13 @@ def test_a_scheduler_gives_the_same_files(cli, fixtures, tmp_path, contents):
 def test_jobs_below_one_are_refused(simulated):
     with pytest.raises(InputError, match="jobs"):
         ancplug.fit(simulated[0], k=2, jobs=0)
+
+
+def test_an_absent_scheduler_or_dask_gives_one_message(cli, fixtures, tmp_path, monkeypatch):
+    monkeypatch.setattr("ancplug.running.scheduler.WAIT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        run = cli("fit", fixtures / "small", "-k", 2, "--scheduler", address, "-o", tmp_path)
+    assert (run.exit_code, run.stderr.count("\n")) == (2, 1)
+    assert "scheduler" in run.stderr
