@@ -14,12 +14,18 @@ from ancplug.model.provenance import provenance
 
 LEVEL = 0.002
 """The chance that one kind of finding is raised by a correct model, over all its comparisons."""
-CLEAR_OF_NOISE, FEWEST_FOR_AXIS = 1.3, 8
+CLEAR_OF_NOISE, FEWEST_FOR_AXIS = 1.22, 8
 SMALLEST_MEAN = 0.005
 """With many variants, a smaller mean correlation can be certain and still of no consequence."""
 NAMED = 4
-DEGREES = ((0.707, "duplicate"), (0.354, "first-degree"), (0.0, "second-degree"))
-"""Midway, on a log scale, between the expected correlations of 1, 1/2 and 1/4."""
+DEGREES = (
+    (0.707, "duplicate"),
+    (0.354, "first-degree"),
+    (0.177, "second-degree"),
+    (0.088, "third-degree"),
+)
+"""The least twice-kinship of each: midway, on a log scale, between 1, 1/2, 1/4 and so on."""
+NOT_KIN = "same population"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +82,9 @@ class View:
         """The close pairs that chance does not explain, closest first, and their likely degree."""
         value, n = self["correlation_pair_value"], len(self["correlation_sample"])
         sure = np.flatnonzero(value > self.critical(n * n) * self["correlation_pair_se"])
-        degrees = [next(name for low, name in DEGREES if each > low) for each in value[sure]]
+        twice = 2 * self["correlation_pair_kinship"]
+        closeness = np.where(np.isnan(twice), value, twice)[sure]
+        degrees = [next((name for low, name in DEGREES if c > low), NOT_KIN) for c in closeness]
         return sure, np.array(degrees, object)
 
     def axis_strengths(self) -> Array:
@@ -84,7 +92,7 @@ class View:
         return np.asarray(self["correlation_axis_size"] / max(self["correlation_axis_noise"], 1e-9))
 
     def clear_axes(self) -> Array:
-        """Which axes stand clear of noise, whose largest eigenvalue varies more in a small matrix."""
+        """Which axes stand clear of noise, whose eigenvalues vary more in a small matrix."""
         n = len(self["correlation_sample"])
         return (self.axis_strengths() > CLEAR_OF_NOISE + 4 / n) & (n >= FEWEST_FOR_AXIS)
 

@@ -19,7 +19,7 @@ from ancplug.model.genotypes import Genotypes
 from ancplug.numerics.jackknife import Genome, jackknife, ratio
 from ancplug.numerics.residuals import sample_groups
 
-TILE_CELLS, LOWEST_TILE, BATCH_CELLS, PANEL = 1 << 17, 64, 1 << 21, 256
+TILE_CELLS, LOWEST_TILE, BATCH_CELLS, PANEL = 1 << 17, 64, 1 << 20, 256
 EXACT_WORK = 3e10
 """Up to this many samples² × variants × K, the correction for missing calls is summed exactly."""
 
@@ -62,7 +62,7 @@ class Correlation:
             "absorbed": ("rows", absorbed),
             "group_mean": (("groups_0", "groups_1"), mean),
             "group_se": (("groups_0", "groups_1"), se),
-            **describe_patterns(matrix, shared, kept, steady),
+            **describe_patterns(genotypes, matrix, shared, kept, steady),
         }
         description = "The correlation of residuals, less what estimating F induces."
         return Diagnostic("Residual correlation", values, description)
@@ -82,7 +82,7 @@ class _Sums:
         self._projection, self._members, self._kept = projection, members, kept
         n, groups = len(kept), members.shape[1]
         self._products, self._squares = np.zeros((2, n, n), np.float32)
-        self._calls = np.zeros(n)
+        self._calls, self._several = np.zeros(n), members.sum(0) > 1
         self.group_products, self.group_squares = np.zeros((2, genome.stretches, groups, groups))
         for batch in self._batches(genome):
             stretches, rows, probes = zip(*batch, strict=True)
@@ -111,18 +111,12 @@ class _Sums:
         """Tiles that fit in cache, in batches tall enough to multiply at full speed."""
         (rank, n), variants = self._projection.basis.shape, len(genome.order)
         exact = max(len(self._kept) ** 2, 100 * n) * variants * rank <= EXACT_WORK
-        identity, rng = np.eye(rank, dtype=np.float32)[:, None], np.random.default_rng(0)
-        depth = rank if exact else 1
+        depth, rng = (rank, None) if exact else (1, np.random.default_rng(0))
         height = max(LOWEST_TILE, TILE_CELLS // (max(n, rank * rank) * depth))
         batch, filled = [], 0
         for stretch in range(genome.stretches):
             for rows in genome.pieces(stretch, height):
-                shape = (depth, len(rows), rank)
-                if exact:
-                    probes = np.broadcast_to(identity, shape)
-                else:
-                    probes = np.copysign(np.float32(1), rng.random(shape, np.float32) - 0.5)
-                batch.append((stretch, rows, probes))
+                batch.append((stretch, rows, self._projection.probes(len(rows), rng)))
                 filled += len(rows) * depth
                 if filled >= max(1024, BATCH_CELLS // max(len(self._kept), PANEL)):
                     yield batch
@@ -147,7 +141,7 @@ class _Sums:
         total = sums.T.astype(np.float64) @ (sums if right is left else right @ self._members)
         own = np.einsum("li,li->i", left, right) @ self._members
         # Exactly nothing is left of a group of one, not just rounding error.
-        np.fill_diagonal(total, (total.diagonal() - own) * (self._members.sum(0) > 1))
+        np.fill_diagonal(total, (total.diagonal() - own) * self._several)
         return np.asarray(total)
 
     def _add_panel(self, factors: Factors, start: int) -> None:

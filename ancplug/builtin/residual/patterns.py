@@ -4,16 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from ancplug.model.arrays import Array
+from ancplug.model.arrays import Array, row_slices
+from ancplug.model.genotypes import Genotypes
+from ancplug.numerics.jackknife import ratio
 
 CLOSE = 0.15
 """How far a pair must stand above its members' other correlations. Half-sibs are at 0.25."""
 FAMILY = 8
 """A sample with more close partners than this belongs to a population, not to a family."""
 FEWEST_SHARED, MOST_PAIRS, AXES, DENSE = 50, 20_000, 3, 400
+KINSHIP_CELLS = 1 << 26
+LINKED_SKEW = 1.6
+"""1 for independent variants. Linkage skews the spectrum of noise, which moves its edge out."""
 
 
-def describe_patterns(matrix: Array, shared: Array, kept: Array, steady: Array) -> dict[str, Any]:
+def describe_patterns(
+    genotypes: Genotypes, matrix: Array, shared: Array, kept: Array, steady: Array
+) -> dict[str, Any]:
     """Diagnostic values. ``steady`` marks the samples that do not dominate a component."""
     usable = (shared >= FEWEST_SHARED) & np.isfinite(matrix)
     np.fill_diagonal(usable, False)
@@ -38,13 +45,14 @@ def describe_patterns(matrix: Array, shared: Array, kept: Array, steady: Array) 
         "first": kept[first],
         "second": kept[second],
         "value": matrix[first, second],
+        "kinship": _kinship(genotypes, kept[first], kept[second]),
         "se": np.maximum(noise[first], noise[second]) / weight[first, second],
     }
     return {
         **{f"pair_{name}": ("pairs", value) for name, value in pairs.items()},
         "axis": (("rows", "axes"), axes),
         "axis_size": ("axes", sizes),
-        "axis_noise": ((), 2 * np.sqrt(spread) + spread),
+        "axis_noise": ((), 2 * np.sqrt(spread) + LINKED_SKEW * spread),
     }
 
 
@@ -54,6 +62,25 @@ def _close_pairs(matrix: Array) -> tuple[Array, Array]:
     close = matrix > (CLOSE + background)
     first, second = np.nonzero(np.triu(close & close.T, 1))
     return first, second
+
+
+def _kinship(genotypes: Genotypes, first: Array, second: Array) -> Array:
+    """The KING-robust kinship of each pair, or NaN if neither is ever heterozygous.
+
+    It uses no frequencies, so it tells kin from two members of a population that the model lacks.
+    """
+    differences, chance = np.zeros((2, len(first)))
+    if len(first):
+        step = max(1, genotypes.n_variants * len(first) // KINSHIP_CELLS)
+        variants = np.arange(0, genotypes.n_variants, step)
+        for rows in row_slices((len(variants), max(genotypes.n_samples, len(first)))):
+            counted, copies = (n[:, [first, second]] for n in genotypes.counts(variants[rows]))
+            both = copies.min(1) > 1
+            share = counted / np.maximum(copies, np.float32(1))
+            variance = share * (1 - share) / np.maximum(copies - np.float32(1), 1)
+            differences += ((share[:, 0] - share[:, 1]) ** 2 * both).sum(0)
+            chance += (variance.sum(1) * both).sum(0)
+    return (1 - ratio(differences, chance)) / 2
 
 
 def _leading_axes(matrix: Array) -> tuple[Array, Array]:

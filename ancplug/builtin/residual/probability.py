@@ -39,13 +39,12 @@ class Probability:
         def summarise(tile: Tile) -> list[Array]:
             minor = np.minimum(tile.p, 1 - tile.p)
             place = (np.minimum(minor + _NUDGE, 0.5 - _NUDGE) * (2 * self.bins)).astype(np.intp)
-            p, copies = tile.p[:, admixed], tile.copies[:, admixed]
-            sign = np.sign(0.5 - p) * (np.abs(0.5 - p) > _NUDGE)
-            raw = sign * (tile.counted[:, admixed] - copies * p)
+            counted, copies, p = (a.take(admixed, 1) for a in (tile.counted, tile.copies, tile.p))
+            raw = np.copysign(np.abs(0.5 - p) > _NUDGE, 0.5 - p) * (counted - copies * p)
             of_all = (tile.copies, tile.copies * minor, tile.unlike_pairs)
             return [
                 *self._binned(place, *of_all, tile.expected_unlike_pairs),
-                *self._binned(place[:, admixed], copies, raw),
+                *self._binned(place.take(admixed, 1), copies, raw),
             ]
 
         sums = Tiles(genotypes, fit, blocks, threads).sums(summarise)

@@ -17,6 +17,8 @@ from ancplug.model.genotypes import Genotypes
 RIDGE = 1e-4
 """Keeps the regression defined where no sample with some ancestry is called."""
 LEAST_FREEDOM = 1e-3
+PROBED_LEVERAGE = 0.04
+"""From this leverage up every variant is probed. Below, noise stays near 7% of sampling error."""
 
 
 class Factors(NamedTuple):
@@ -54,16 +56,29 @@ class Projection:
         return np.asarray(np.square(self.basis).sum(0))
 
     @cached_property
+    def _upper(self) -> tuple[Array, Array]:
+        return np.triu_indices(len(self.basis))
+
+    @cached_property
     def _pairs(self) -> Array:
-        upper = np.triu_indices(len(self.basis))
-        return np.asarray(self.basis[upper[0]] * self.basis[upper[1]])
+        return np.asarray(self.basis[self._upper[0]] * self.basis[self._upper[1]])
+
+    def probes(self, variants: int, rng: np.random.Generator | None) -> Array:
+        """Probes × variants × rank: vectors whose outer products sum, or average, to the identity.
+
+        The identity's own rows give the covariance exactly, for one matrix product each. Random
+        signs give it without bias for one product in all. They add noise in proportion to
+        leverage, so where that is low most variants need no probe.
+        """
+        rank = len(self.basis)
+        if rng is None:
+            return np.broadcast_to(np.eye(rank, dtype=np.float32)[:, None], (rank, variants, rank))
+        share = np.clip((self.leverage.max() / PROBED_LEVERAGE) ** 2, 1 / 8, 1)
+        size = (rng.random((1, variants, 1)) < share) / np.sqrt(share)
+        return np.copysign(size, rng.random((1, variants, rank)) - 0.5).astype(np.float32)
 
     def factors(self, rows: Array, probes: Array) -> list[Factors]:
-        """The factors of these variants: first of the fully called ones, then of the rest.
-
-        ``probes`` is probes × variants × rank. The identity's rows give the exact covariance, and
-        one row of random signs gives an unbiased one for the price of one product.
-        """
+        """The factors of these variants: first of the fully called ones, then of the rest."""
         counted, copies = self.genotypes.counts(rows)
         whole = (copies.min(1) == copies.max(1)) & (copies[:, 0] > 0)
         parts = [self._of_whole(counted[whole], copies[whole, :1])] if whole.any() else []
@@ -90,7 +105,14 @@ class Projection:
         residuals = counted.astype(np.float32) - copies / 2
         residuals -= copies * (np.einsum("ljk,lk->lj", inverse, residuals @ basis.T) @ basis)
         squares = residuals * residuals
-        upper = np.triu_indices(rank)
+        used = np.flatnonzero(probes.any((0, 2)))
+        pull, loading = self._induced(copies[used], squares[used], inverse[used], probes[:, used])
+        return Factors(residuals, pull, loading, squares, called, called.sum(0, keepdims=True))
+
+    def _induced(
+        self, copies: Array, squares: Array, inverse: Array, probes: Array
+    ) -> tuple[Array, Array]:
+        basis, upper = self.basis, self._upper
         packed = inverse[:, upper[0], upper[1]] * np.float32(2 - (upper[0] == upper[1]))
         # r² / (1 − leverage) estimates a call's variance whatever its ploidy or inbreeding.
         variance = squares / np.maximum(1 - copies * (packed @ self._pairs), LEAST_FREEDOM)
@@ -98,14 +120,11 @@ class Projection:
         twice = np.einsum("ljk,slk->slj", self._gram(variance), once)
         twice = np.einsum("ljk,slk->slj", inverse, twice / 2)
         pull = copies * (twice @ basis) - variance * (once @ basis)
-        loading = copies * (probes @ basis)
         flat = (-1, basis.shape[1])
-        calls = called.sum(0, keepdims=True)
-        return Factors(residuals, pull.reshape(flat), loading.reshape(flat), squares, called, calls)
+        return pull.reshape(flat), (copies * (probes @ basis)).reshape(flat)
 
     def _gram(self, weights: Array) -> Array:
         """``basis @ diag(row) @ basis.T`` for each row of weights."""
-        rank = len(self.basis)
-        place = np.zeros((rank, rank), np.intp)
-        place[np.triu_indices(rank)] = np.arange(len(self._pairs))
+        place = np.zeros((len(self.basis),) * 2, np.intp)
+        place[self._upper] = np.arange(len(self._pairs))
         return np.asarray((weights @ self._pairs.T)[:, np.maximum(place, place.T)])

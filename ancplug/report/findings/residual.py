@@ -11,7 +11,7 @@ from ancplug.report.findings import residual_within as within
 from ancplug.report.overview import counted
 from ancplug.report.residual_view import View
 
-# From what most undermines the fit to what least does. Each gives at most two findings.
+# From what most undermines the fit to what least does. Each gives at most three findings.
 _SEARCHES = (
     ("impossible", within.impossible_genotypes),
     ("correlation", between.hidden_structure),
@@ -65,16 +65,14 @@ def _values(view: View) -> dict[str, Any]:
 
 
 def _headline(view: View, findings: tuple[Finding, ...], values: dict[str, Any]) -> str:
-    verdict = (
-        f"{counted(len(findings), 'pattern')} in the residuals {'needs' if len(findings) == 1 else 'need'} a look"
-        if findings
-        else "no pattern stands out in the residuals"
+    verdict = "the residuals raise " + (
+        counted(len(findings), "finding") if findings else "no finding"
     )
     if not view.has("correlation"):
         return f"At K = {values['k']}, {verdict}; their correlation between samples was not taken."
     return (
-        f"At K = {values['k']}, {verdict}: their correlation between samples has a root mean square "
-        f"of {values['rms_correlation']:.3f}, and its leading axis is "
+        f"At K = {values['k']}, {verdict}. Their correlation between samples has a root mean "
+        f"square of {values['rms_correlation']:.3f}, and its leading axis is "
         f"{values['axis_strength']:.1f} times the limit of noise."
     )
 
@@ -90,7 +88,7 @@ def _design(view: View, values: dict[str, Any]) -> str:
         allele = {
             "counted": "the counted allele (ALT, or .bim column 5)",
             "other": "the other allele (REF, or .bim column 6)",
-            "mixed": f"the other allele at {origin['p_flipped']:,} variants and the counted one elsewhere",
+            "mixed": f"the other allele at {origin['p_flipped']:,} variants, else the counted one",
         }
         sentences.append(f"P was read as the frequency of {allele[origin['p_allele']]}.")
     elif "q" in origin:
@@ -108,7 +106,8 @@ def _design(view: View, values: dict[str, Any]) -> str:
         )
     if (block := values.get("block_variants", 0)) > 1:
         length = values["block_length"]
-        about = f" (about {float(f'{length:.2g}') / 1e3:,g} kb)" if length > 0 else ""
+        scale, unit = (1e6, "Mb") if length >= 1e6 else (1e3, "kb")
+        about = f" (about {length / scale:.3g} {unit})" if length > 0 else ""
         sentences.append(f"Linkage suggests bootstrap blocks of {block:,} variants{about} or more.")
     elif block:
         sentences.append("Neighbouring variants show no linkage, so any bootstrap block will do.")

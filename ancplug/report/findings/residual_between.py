@@ -8,7 +8,7 @@ import numpy as np
 from ancplug.model.arrays import Array
 from ancplug.report.content import Finding
 from ancplug.report.overview import counted
-from ancplug.report.residual_view import NAMED, SMALLEST_MEAN, View, first_few
+from ancplug.report.residual_view import NAMED, NOT_KIN, SMALLEST_MEAN, View, first_few
 
 
 def hidden_structure(view: View) -> Iterator[Finding]:
@@ -104,8 +104,9 @@ def close_pairs(view: View) -> Iterator[Finding]:
     sure, degrees = view.relatives()
     first, second = (view.sample_names[view[f"correlation_pair_{n}"]] for n in ("first", "second"))
     value, se = view["correlation_pair_value"], view["correlation_pair_se"]
-    same = degrees == "duplicate"
-    tally = ", ".join(f"{count:,} {name}" for name, count in Counter(degrees[~same]).items())
+    same, apart = degrees == "duplicate", degrees == NOT_KIN
+    kin = ~same & ~apart
+    tally = ", ".join(f"{count:,} {name}" for name, count in Counter(degrees[kin]).items())
     for kind, pairs, look, advice in (
         (
             "duplicates",
@@ -115,9 +116,15 @@ def close_pairs(view: View) -> Iterator[Finding]:
         ),
         (
             "relatives",
-            sure[~same],
+            sure[kin],
             f"close relatives ({tally})",
             "Keep one of each family and fit again, since a family can claim a component.",
+        ),
+        (
+            "small_population",
+            sure[apart],
+            "members of a small population that has no component, though not close kin",
+            "Try a larger K, or sample those populations better.",
         ),
     ):
         if len(pairs):

@@ -9,8 +9,10 @@ from ancplug.report.content import Finding
 from ancplug.report.overview import counted
 from ancplug.report.residual_view import LEVEL, NAMED, View, first_few
 
-SMALLEST_EXCESS = 0.05
+SMALLEST_LACK = 0.05
 """Just under the inbreeding of a child of first cousins, 1/16."""
+SMALLEST_EXCESS = 0.08
+"""A slightly admixed sample that is fitted as unadmixed can have less."""
 FEWEST_HETEROZYGOTES = 50
 SMALLEST_RATIO = {"dispersion": 1.3, "shift": 2.0}
 HEAVY_TAILS = 1.2
@@ -49,7 +51,8 @@ def odd_samples(view: View) -> Array:
     # Runs of homozygosity inflate a sample's own SE, so chance is judged by the usual one.
     root = np.sqrt(np.maximum(expected, 1))
     chance = np.median((se * root)[usable]) / root
-    least = np.maximum(SMALLEST_EXCESS, view.critical(len(excess), jackknifed=True) * chance)
+    floor = np.where(excess < 0, SMALLEST_LACK, SMALLEST_EXCESS)
+    least = np.maximum(floor, view.critical(len(excess), jackknifed=True) * chance)
     clear = usable & (np.abs(excess) > least)
     return np.where(clear, np.sign(excess), 0)
 

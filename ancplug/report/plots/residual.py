@@ -34,7 +34,7 @@ def figures(result: xr.Dataset) -> list[Figure]:
             "correlation",
             plot_correlation,
             "Corrected residual correlation between samples, which is 0 if the model fits. A red "
-            "block is a group that shares what the model misses. Circles mark likely relatives.",
+            "block is a group that shares what the model misses. Circles mark close pairs.",
             (7.0, 6.0),
         ),
         (
@@ -51,7 +51,10 @@ def figures(result: xr.Dataset) -> list[Figure]:
             plot_heterozygosity,
             "Each sample's heterozygotes against the model's, ± 2 SE. Inbreeding and merged "
             "populations give too few, and contamination too many.",
-            (7.0, 2.7 + label_inches(result)),
+            (
+                7.0,
+                2.7 + label_inches(xr.Dataset({"sample_label": ("samples", view.sample_groups)})),
+            ),
         ),
         (
             "window",
@@ -65,16 +68,17 @@ def figures(result: xr.Dataset) -> list[Figure]:
             "probability",
             "probability",
             plot_probability,
-            "Residuals against the predicted probability, ± 2 SE; both should stay at 0. The mean "
-            "is of admixed samples only, since the fit forces it to 0 in the rest.",
+            "Residuals against the predicted probability, ± 2 SE; both should be near 0, though "
+            "small groups move the lowest bin by a few percent. Allele copies are of admixed "
+            "samples only, since the fit forces their residual to 0 in the rest.",
             (5.0, 3.0),
         ),
         (
             "autocorrelation",
             "autocorrelation",
             plot_autocorrelation,
-            "Squared correlation of residuals between variants, less that of unlinked ones, ± 2 SE. "
-            "Bootstrap blocks should be much longer than its reach.",
+            "Squared correlation of residuals between variants, less that of unlinked ones, "
+            "± 2 SE. Bootstrap blocks should be much longer than its reach.",
             (5.0, 3.0),
         ),
     ]

@@ -59,8 +59,10 @@ def plot_correlation(result: xr.Dataset, *, ax: Any = None, limit: float | None 
     )
     axes.plot(np.maximum(x, y), np.minimum(x, y), "o", mfc="none", mec=style.INK, mew=0.5, ms=5)
     style.label_groups(axes, groups, axis="x", lines=style.MUTED)
-    style.label_groups(axes, groups, axis="y", lines=style.MUTED)
-    if n <= MOST_NAMED:
+    if n > MOST_NAMED:
+        style.label_groups(axes, groups, axis="y", lines=style.MUTED)
+    else:
+        axes.hlines(groups.edges[1:-1], 0, n, colors=style.MUTED, linewidths=0.6)
         names = [style.literal(name) for name in view.sample_names[kept[order]]]
         axes.set_yticks(np.arange(n) + 0.5, names, fontsize=style.LABEL_POINTS)
     return axes

@@ -39,7 +39,7 @@ def plot_heterozygosity(result: xr.Dataset, *, ax: Any = None) -> "Axes":
     dots["rasterized"] = n > MOST_VECTOR_POINTS
     axes.plot(x[~odd], y[~odd], "o", color=style.ACCENT, **dots)
     if odd.any():
-        axes.plot(x[odd], y[odd], "D", color=style.ALERT, label="Clearly not 0", **dots)
+        axes.plot(x[odd], y[odd], "D", color=style.ALERT, label="Clearly not 0", ms=3.5, mew=0)
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), borderpad=0, markerscale=1.5)
     named: list[int] = []
     for i in np.argsort(-np.where(odd, np.abs(y), 0))[: min(NAMED, int(odd.sum()))]:

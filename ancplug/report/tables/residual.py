@@ -96,6 +96,7 @@ def _pairs(view: View) -> pd.DataFrame:
             "sample_id_2": view.sample_names[view["correlation_pair_second"][sure]],
             "correlation": view["correlation_pair_value"][sure],
             "se": view["correlation_pair_se"][sure],
+            "kinship": view["correlation_pair_kinship"][sure],
             "likely": degrees,
         }
     )

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+
+import ancplug
+
+
+def checked(data, **fit):
+    return ancplug.residual(data, diagnostics="impossible", jobs=1, **fit)
+
+
+def origin(result):
+    return ancplug.provenance(result)["residual"]["origin"]
+
+
+def test_f_is_estimated_from_q():
+    genotypes, truth = ancplug.simulate(samples=30, variants=300, k=2, admixed=0)
+    means = genotypes.counts()[0] @ truth.q / 30
+    np.testing.assert_allclose(checked(genotypes, q=truth.q)["ancestry_f"], means, atol=2e-3)
+
+
+@pytest.mark.parametrize(("share", "allele"), [(0, "counted"), (1, "other"), (0.3, "mixed")])
+def test_the_allele_of_p_is_worked_out(simulated, tmp_path, share, allele):
+    genotypes, truth = simulated
+    flipped = np.random.default_rng(0).random((1500, 1)) < share
+    np.savetxt(tmp_path / "x.P", np.where(flipped, 1 - truth.f, truth.f), "%.6f")
+    np.savetxt(tmp_path / "x.Q", truth.q, "%.6f")
+    result = checked(genotypes, q=tmp_path / "x.Q", p=tmp_path / "x.P")
+    assert origin(result)["p_allele"] == allele
+    right = np.abs(result["ancestry_f"].values - truth.f).max(1) < 1e-5
+    # Only where every frequency is near a half can a variant's allele be mistaken.
+    assert right[np.abs(truth.f - 0.5).max(1) > (0.3 if allele == "mixed" else 0)].all()
+
+
+def test_wrong_row_counts_are_refused_with_both(simulated):
+    genotypes, truth = simulated
+    with pytest.raises(ancplug.InputError, match=r"59 rows.*60 samples"):
+        checked(genotypes, q=truth.q[1:])
+    with pytest.raises(ancplug.InputError, match=r"1400 rows.*1500 variants"):
+        checked(genotypes, q=truth.q, p=truth.f[100:])
+
+
+def test_the_rows_of_the_source_serve_after_filters(simulated):
+    genotypes, truth = simulated
+    some = genotypes.take(variants=np.arange(0, 1500, 2), samples=np.arange(5, 60))
+    result = checked(some, q=truth.q, p=truth.f)
+    np.testing.assert_allclose(result["ancestry_q"], truth.q[5:])
+    np.testing.assert_allclose(result["ancestry_f"], truth.f[::2])
+
+
+@pytest.mark.parametrize("with_p", [False, True])
+@pytest.mark.parametrize(
+    "order",
+    [
+        np.random.default_rng(0).permutation(60),
+        np.arange(60)[::-1],
+        np.roll(np.arange(60), 1),
+        np.array([20, *range(1, 20), 0, *range(21, 60)]),
+    ],
+    ids=["shuffled", "reversed", "shifted", "swapped"],
+)
+def test_rows_in_another_order_are_detected(simulated, order, with_p):
+    genotypes, truth = simulated
+    with pytest.raises(ancplug.InputError, match="another order"):
+        checked(genotypes, q=truth.q[order], p=truth.f if with_p else None)
+
+
+@pytest.mark.parametrize("k", [2, 6])
+def test_a_poor_model_in_the_right_order_is_accepted(simulated, k):
+    q = ancplug.fit(simulated[0], k=k, jobs=1)["ancestry_q"].values
+    np.testing.assert_allclose(checked(simulated[0], q=q)["ancestry_q"], q)
+
+
+def test_an_earlier_result_is_joined_on_ids(simulated):
+    fitted = ancplug.fit(simulated[0], k=3, jobs=1)
+    turned = simulated[0].take(variants=np.arange(1500)[::-1], samples=np.arange(60)[::-1])
+    result = checked(turned, q=fitted)
+    np.testing.assert_allclose(result["ancestry_q"], fitted["ancestry_q"][::-1])
+    np.testing.assert_allclose(result["ancestry_f"], fitted["ancestry_f"][::-1])
+
+
+def test_bad_fits_are_refused(simulated):
+    genotypes, truth = simulated
+    for fit, message in [
+        ({}, "Give K"),
+        ({"k": "2-3"}, "one K"),
+        ({"p": truth.f}, "needs its Q"),
+        ({"q": truth.q, "k": 2}, "3 components"),
+        ({"q": truth.q / 2}, "sum to 0.5"),
+        ({"q": truth.q * np.nan}, "row 1"),
+        ({"q": truth.q, "p": truth.f[:, :2]}, "one run"),
+        ({"q": truth.q, "p": truth.f[::-1]}, "neither allele"),
+    ]:
+        with pytest.raises(ancplug.InputError, match=message):
+            checked(genotypes, **fit)
+
+
+def test_published_files(reference):
+    wolves, anolis = reference / "wolves" / "wolvesadmix", reference / "anolis"
+    result = checked(wolves, q=f"{wolves}.8.Q", p=f"{wolves}.8.P")
+    assert origin(result)["p_allele"] == "other"
+    with pytest.raises(ancplug.InputError, match=r"2545 rows.*3249 variants"):
+        checked(
+            next(anolis.glob("*.vcf.gz")),
+            q=anolis / "anolis_ld_run1.3.Q",
+            p=anolis / "anolis_ld_run1.3.P",
+        )
