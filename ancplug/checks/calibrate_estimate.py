@@ -10,9 +10,9 @@ from ancplug.model.logistic import FittedBatch, LogisticBatch
 from ancplug.numerics.logistic_basis import Basis, orthogonal_basis
 from ancplug.numerics.logistic_firth import FirthFit, firth
 from ancplug.numerics.logistic_separation import (
-    one_column_separates,
     plainly_finite,
     separated_samples,
+    sides,
 )
 
 STATUSES = ("ok", "separated", "constant", "singular", "not_converged")
@@ -70,7 +70,7 @@ def estimate(
             return Estimate("constant", basis)
         if not basis.kept[own]:
             return Estimate("singular", basis)
-    if separable or one_column_separates(design, outcome):
+    if separable or (sides(design.T, outcome) == 1).any():
         return Estimate("separated", basis, firth=firth(basis.columns, outcome))
     batch = LogisticBatch.of_one(basis.columns, outcome)
     marks = None if heterozygous is None else heterozygous[None]

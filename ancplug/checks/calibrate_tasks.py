@@ -1,7 +1,7 @@
 """A scan's task: fit and check a run of variants, in batches where that is safe."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from ancplug.model.genotypes import Genotypes
 from ancplug.model.logistic import TILE, FittedBatch, LogisticBatch, SharedColumns
 from ancplug.numerics.logistic_firth import penalised_ratio
 from ancplug.numerics.logistic_scores import chi_squared_p
-from ancplug.numerics.logistic_separation import plainly_finite
+from ancplug.numerics.logistic_separation import plainly_finite, sides
 
 BATCH_CELLS = 1 << 19
 LARGEST_INFLATION = 50
@@ -106,7 +106,7 @@ def effect(fit: Estimate, outcome: Array, terms: int) -> dict[str, float]:
 
 
 def _scan_batch(scan: Scan, copies: Copies, rows: Array, table: Rows) -> None:
-    summary, dtype = allele_summary(copies), scan.shared.values.dtype
+    summary = allele_summary(copies)
     table.put(rows, summary)
     coded = copies.coded(scan.coding)
     # Measuring from the commonest genotype keeps single precision accurate for either allele.
@@ -116,40 +116,52 @@ def _scan_batch(scan: Scan, copies: Copies, rows: Array, table: Rows) -> None:
     coded[0] = coded[0] - np.rint(np.nan_to_num(mean))[:, None].astype(coded[0].dtype)
     if copies.called is not None:
         coded[0] *= copies.called
-    varies = coded[0].any(1)
-    if not varies.all():
-        copies, rows, coded = copies[varies], rows[varies], [term[varies] for term in coded]
-    own, heterozygous = np.stack(coded, axis=1, dtype=dtype), copies.heterozygous().astype(dtype)
-    included = None if copies.called is None else copies.called.astype(dtype)
-
-    sound = np.zeros(len(rows), bool)
-    if len(rows) and scan.start is not None:
-        batch = LogisticBatch(scan.outcome.astype(dtype), scan.shared, own, included, scan.start)
-        fitted = FittedBatch(batch, scan.fitter(batch=batch), heterozygous)
-        k, covariance = len(scan.start), fitted.fit.covariance
-        inflation = np.einsum("mii->mi", covariance)[:, :k] / scan.variances
-        sound = plainly_finite(fitted) & (inflation < LARGEST_INFLATION).all(1)
-        if sound.any():
-            fitted = fitted if sound.all() else fitted.take(np.flatnonzero(sound))
-            wald = _wald(fitted.fit.coefficients[:, k:], fitted.fit.covariance[:, k:, k:])
-            table.put(rows[sound], {"status": STATUSES.index("ok"), **wald})
-            _diagnose(scan, fitted, rows[sound], table)
-
-    for index in np.flatnonzero(~sound):
-        used = slice(None) if included is None else included[index] > 0
-        design = np.column_stack([scan.columns, *(term[index] for term in coded)])[used]
-        outcome = scan.outcome[used]
-        fit = estimate(
-            scan.fitter,
-            design,
-            outcome,
-            genotype_terms=len(coded),
-            separable=bool(scan.separated[used].any()),
+    signs = sides(coded[0], scan.outcome)
+    careful, plain = signs > 0, np.flatnonzero(signs == 2)
+    if len(plain) and scan.start is not None:
+        chosen = slice(None) if len(plain) == len(rows) else plain
+        terms = [term[chosen] for term in coded]
+        careful[plain] = ~_fit_together(scan, copies[chosen], terms, rows[chosen], table)
+    for index in np.flatnonzero(careful):
+        _fit_alone(
+            scan, copies[index : index + 1], [term[index] for term in coded], rows[[index]], table
         )
-        table.put(rows[index], effect(fit, outcome, len(coded)))
-        if fit.fitted and fit.status == "ok":
-            marks = heterozygous[index, used][None].astype(np.float64)
-            _diagnose(scan, replace(fit.fitted, heterozygous=marks), rows[[index]], table)
+
+
+def _fit_together(
+    scan: Scan, copies: Copies, coded: list[Array], rows: Array, table: Rows
+) -> Array:
+    """Fill in the variants whose fit in a batch can be trusted, and say which they are."""
+    assert scan.start is not None
+    dtype, k = scan.shared.values.dtype, len(scan.start)
+    own = np.stack(coded, axis=1, dtype=dtype)
+    included = None if copies.called is None else copies.called.astype(dtype)
+    batch = LogisticBatch(scan.outcome.astype(dtype), scan.shared, own, included, scan.start)
+    fitted = FittedBatch(batch, scan.fitter(batch=batch), copies.heterozygous().astype(dtype))
+    inflation = np.einsum("mii->mi", fitted.fit.covariance)[:, :k] / scan.variances
+    sound: Array = plainly_finite(fitted) & (inflation < LARGEST_INFLATION).all(1)
+    if sound.any():
+        fitted = fitted if sound.all() else fitted.take(np.flatnonzero(sound))
+        wald = _wald(fitted.fit.coefficients[:, k:], fitted.fit.covariance[:, k:, k:])
+        table.put(rows[sound], {"status": STATUSES.index("ok"), **wald})
+        _diagnose(scan, fitted, rows[sound], table)
+    return sound
+
+
+def _fit_alone(scan: Scan, copies: Copies, coded: list[Array], row: Array, table: Rows) -> None:
+    used = slice(None) if copies.called is None else copies.called[0]
+    outcome = scan.outcome[used]
+    fit = estimate(
+        scan.fitter,
+        np.column_stack([scan.columns, *coded])[used],
+        outcome,
+        genotype_terms=len(coded),
+        heterozygous=copies.heterozygous()[0, used].astype(np.float64),
+        separable=bool(scan.separated[used].any()),
+    )
+    table.put(row, effect(fit, outcome, len(coded)))
+    if fit.fitted and fit.status == "ok":
+        _diagnose(scan, fit.fitted, row, table)
 
 
 def _diagnose(scan: Scan, fitted: FittedBatch, rows: Array, table: Rows) -> None:

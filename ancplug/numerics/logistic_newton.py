@@ -55,7 +55,8 @@ def maximise(batch: LogisticBatch, max_iterations: int = 50) -> LogisticFit:
 
 
 def log_likelihood(batch: LogisticBatch, coefficients: Array) -> Array:
-    losses = np.logaddexp(0, (1 - 2 * batch.outcome) * batch.log_odds(coefficients))
+    against = (1 - 2 * batch.outcome) * batch.log_odds(coefficients)
+    losses = np.maximum(against, 0) + np.log(1 + np.exp(-np.abs(against)))  # logaddexp is slow.
     if batch.included is not None:
         losses *= batch.included
     return np.asarray(-losses.sum(1, dtype=np.float64))

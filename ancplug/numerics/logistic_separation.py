@@ -25,10 +25,13 @@ def plainly_finite(fitted: FittedBatch) -> Array:
     return np.asarray(finite & fitted.fit.converged)
 
 
-def one_column_separates(design: Array, outcome: Array) -> bool:
-    """Whether those with a nonzero value of some column, such as carriers, are separated by it."""
-    margins = design * (2 * outcome - 1)[:, None]
-    return bool(((margins.min(0) >= 0) != (margins.max(0) <= 0)).any())
+def sides(rows: Array, outcome: Array) -> Array:
+    """How many signs (2y − 1)·x takes along each row of values.
+
+    With one, the row alone separates, as when every carrier is a case. With none, it is all zero.
+    """
+    margins = rows * (2 * outcome - 1).astype(rows.dtype)
+    return np.asarray((margins.min(1) < 0).astype(int) + (margins.max(1) > 0))
 
 
 def separated_samples(columns: Array, outcome: Array) -> Array:
