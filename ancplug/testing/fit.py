@@ -98,10 +98,11 @@ def _convergence(plugin: Plugin) -> None:
 def _no_leakage(plugin: Plugin) -> None:
     genotypes = _easy()[0]
     calls = genotypes.calls[:]
-    visible = CallMask(np.random.default_rng(0).random(calls.shape) < 0.8, np.arange(len(calls)))
+    shown = np.random.default_rng(0).choice([True, False], calls.shape, p=[0.8, 0.2])
+    visible = CallMask(shown, np.arange(len(calls)))
     fits = []
     for hidden in (calls, calls[::-1]):
-        whole = replace(genotypes, calls=np.where(visible[:], calls, hidden))
+        whole = replace(genotypes, calls=np.where(shown, calls, hidden))
         plugin(**_case(whole))
         fits.append(plugin(**_case(visible.apply(whole))))
     expect(same(*fits), "Hidden calls changed the fit. Read only `genotypes`, and keep no state.")
