@@ -15,6 +15,7 @@ from ancplug.io.labels import read_labels
 from ancplug.model import filters
 from ancplug.model.genotypes import MAX_PLOIDY, Genotypes
 from ancplug.model.naming import examples
+from ancplug.model.sex_chromosomes import on_autosomes
 
 
 def read_genotypes(
@@ -89,7 +90,7 @@ def read_genotypes(
     genotypes = data if isinstance(data, Genotypes) else _noting_repeats(from_source(data, ploidy))
     # Genotypes have been through the rule already, or were exempted from it on purpose.
     if not keep_sex_chromosomes and (genotypes is not data or autosomes is not None):
-        genotypes = filters.on_autosomes(genotypes, autosomes)
+        genotypes = on_autosomes(genotypes, autosomes)
     if isinstance(data, xr.Dataset) and isinstance(labels, str) and labels in data:
         labels = data[labels].values
     genotypes = _labelled(genotypes, labels, label_column)

@@ -141,7 +141,7 @@ def _covariate(table: SampleTable, column: int, notes: list[str]) -> Array:
     words = ~missing & ~numeric
     if words.any():
         # Units, thousands separators or "<5" would turn a measurement into many categories.
-        measured = [bool(re.match(r"[-+<>~$€£'\s]*\d[\d.,\s']*\D*$", cell)) for cell in distinct]
+        measured = [bool(re.match(r"[-−+<>~($€£'\s]*\d[\d.,\s']*\D*$", cell)) for cell in distinct]
         if sum(measured) > _MOST_NUMBERED_CATEGORIES or {"inf", "-inf"} & set(
             map(str.lower, distinct)
         ):
@@ -151,6 +151,10 @@ def _covariate(table: SampleTable, column: int, notes: list[str]) -> Array:
                 "it or write NA. If the values are categories, start each with a letter."
             )
         absent = missing | np.isin(distinct, (str(PLINK_MISSING), "NONE"))
+        notes.append(
+            f"{table.name}, {table.title(column)} was read as categories "
+            f"({examples(distinct[~absent], 5)})."
+        )
         return np.where(absent[codes], "", cells)
     _refuse_thousands(table, column, cells, distinct[numeric])
     numbers = np.full(len(distinct), np.nan)

@@ -41,32 +41,32 @@ def companion(path: Path, *suffixes: str) -> Path:
 
 def read_samples(path: Path) -> Samples:
     """From a .fam or a .psam."""
-    frame = _read_columns(path, FAM_COLUMNS, ("#FID", "#IID"), ("FID", "IID"))
-    names = {column: frame[column].str.strip('"').to_numpy(object) for column in frame}
+    columns = _read_columns(path, FAM_COLUMNS, ("#FID", "#IID"), ("FID", "IID"))
+    names = {column: columns[column].str.strip('"').to_numpy(object) for column in columns}
     return named_samples(names["IID"], names.get("FID"))
 
 
 def read_variants(path: Path) -> Variants:
     """From a .bim or a .pvar. The counted allele is .bim column 5, or every ALT as listed."""
-    frame = _read_columns(path, BIM_COLUMNS, ("#CHROM",), BIM_COLUMNS)
-    contig, contig_names = pd.factorize(frame["CHROM"])
+    columns = _read_columns(path, BIM_COLUMNS, ("#CHROM",), BIM_COLUMNS)
+    contig, contig_names = pd.factorize(columns["CHROM"])
     variants = named_variants(
-        len(frame),
-        ids=frame["ID"].to_numpy(object),
+        len(contig),
+        ids=columns["ID"].to_numpy(object),
         contig=contig,
         contig_names=list(contig_names),
-        position=_numbers(frame["POS"], path, "position"),
-        counted_allele=frame["ALT"].to_numpy(object),
-        other_allele=frame["REF"].to_numpy(object),
+        position=_numbers(columns["POS"], path, "position"),
+        counted_allele=columns["ALT"].to_numpy(object),
+        other_allele=columns["REF"].to_numpy(object),
     )
-    if "CM" in frame and (centimorgan := _numbers(frame["CM"], path, "genetic position")).any():
+    if "CM" in columns and (centimorgan := _numbers(columns["CM"], path, "genetic position")).any():
         return replace(variants, centimorgan=centimorgan.astype(float))
     return variants
 
 
 def _read_columns(
     path: Path, usual: Sequence[str], header_starts: tuple[str, ...], wanted: Sequence[str]
-) -> Any:
+) -> dict[str, Any]:
     """The wanted columns, under PLINK 2's header line if there is one."""
     try:
         names, skipped, separator = _header(path, usual, header_starts)
@@ -87,14 +87,14 @@ def _read_columns(
             f"Cannot read {path}: {str(error).strip()}. It must be UTF-8 text with the same "
             "columns in every line, and no name may hold a space."
         ) from None
-    short = np.flatnonzero(frame.iloc[:, -1] == "")
+    short = np.flatnonzero(frame.iloc[:, -1].to_numpy(object) == "")
     if frame.shape[1] != len(names) or len(short):
         row = short[0] if frame.shape[1] == len(names) else 0
         raise InputError(
             f"{path}, row {row + 1}: expected {len(names)} columns ({' '.join(names)}), separated "
             "by spaces or tabs. No name may hold a space. Export the fileset again."
         )
-    return frame.set_axis(names, axis=1)[[name for name in wanted if name in names]]
+    return {name: frame[names.index(name)] for name in wanted if name in names}
 
 
 def _header(

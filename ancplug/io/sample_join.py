@@ -60,8 +60,10 @@ def _joins(cells: Array, names: Sequence[str], samples: Samples) -> Iterator[Joi
         codes, distinct = pd.factorize(keys)
         found = np.max([pd.Index(distinct, dtype=object).get_indexer(each) for each in ids], axis=0)
         hit = np.unique(found[found >= 0])
-        # Ages or codes can equal numeric IDs by chance, but they repeat.
+        # Ages or codes can equal numeric IDs by chance, but they repeat or find few samples.
         chance = np.isin(codes, hit).sum() > 2 * len(hit) and 2 * len(hit) < len(found)
+        if names[columns[-1]] and all(map(str.isdecimal, distinct[hit])):
+            chance |= 2 * len(hit) < min(len(found), len(cells))
         if len(hit) and (columns[-1] in named or not chance):
             first = np.append(np.unique(codes, return_index=True)[1], -1)
             strength = len(hit) * weight * (_NAMED if columns[-1] in named else 1)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -87,9 +88,14 @@ class SampleTable:
                 f"sample {name!r} has both {cells[first[row]]!r} and {cells[row]!r} in "
                 f"{self.title(column)}. Keep one row a sample."
             )
-        values: Array = np.append(cells, np.array([""], object))[self.join.row]
+        # Text that looks the same must be one label or one category.
+        alike = [normalize("NFC", cell).replace("\xa0", " ") for cell in cells]
+        values: Array = np.array([*alike, ""], object)[self.join.row]
         for sample in (i for i, value in enumerate(values) if "\n" in value):
-            raise InputError(f"{self.place(sample, column)}: a quotation mark is not closed.")
+            raise InputError(
+                f"{self.place(sample, column)}: the value runs over several lines. Close its "
+                "quotation mark, or take out the line break."
+            )
         return values
 
     def place(self, sample: int, column: int) -> str:
@@ -122,11 +128,16 @@ def read_sample_table(
             return _by_row(name, names, body, samples)
         if ids != "ignored" and (join := best_join(body.cells, names, samples, name)):
             return _with_match_notes(SampleTable(name, names, body, join), samples)
+    if not len(body.cells):
+        raise InputError(f"{name} has a header but no rows.")
     own_ids = id_like_columns(names, body) or [0] * (ids == "only")
     if own_ids and ids != "ignored":
+        if len(names) == 1 and not set(body.cells[:, 0]).isdisjoint(samples.id):
+            raise InputError(f"{name} has no column but its IDs. Add the {what}.")
         raise InputError(
             f"{name}: no ID matches a sample. It has {examples(body.cells[:, own_ids[-1]])}; the "
-            f"genotypes have {examples(samples.id)}. IDs are compared as text, so spell them alike."
+            f"genotypes have {examples(samples.id)}. IDs are compared as text, so spell them alike, "
+            "in a column named IID."
         )
     layout.check_widths(body, len(names), name)
     return _by_row(name, names, body, samples, tuple(own_ids))

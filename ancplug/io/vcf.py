@@ -1,5 +1,6 @@
 """VCF and BCF files, read once into a scratch file."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -24,9 +25,13 @@ _MOST_RECORDS_AT_ONCE = 4096
 
 def read_vcf(path: Path, ploidy: int) -> Genotypes:
     """``ploidy`` serves only for records that have a dosage and no GT."""
-    scan = _Scan(path, ploidy)
-    width = len(scan.ids)
-    spool = SpooledRows(scan.chunks(), 5 * width if scan.reads_dosages else width)
+    try:
+        scan = _Scan(path, ploidy)
+        width = len(scan.ids)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of blank lines.
+            spool = SpooledRows(scan.chunks(), 5 * width if scan.reads_dosages else width)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} has a name that is not UTF-8. Save it as UTF-8.") from None
     if not scan.records:
         raise InputError(f"{path} has a header but no variants.")
     if not scan.saw_calls and not scan.saw_dosages:
@@ -90,23 +95,28 @@ class _Scan:
             yield self._packed(batch)
 
     def _each_record(self) -> Iterator[Any]:
-        while True:
-            try:
-                yield next(self._reader)
-            except StopIteration:
-                self._reader.close()
-                return
-            except Exception:  # cyvcf2 raises nothing narrower.
-                raise InputError(
-                    f"{self._place(len(self.records))} cannot be read. The file is truncated "
-                    "there, or the line has a malformed value or the wrong number of columns. "
-                    "Copy or export it again."
-                ) from None
+        # htslib makes a record of a blank or short line, and cyvcf2 crashes on its absent fields.
+        try:
+            for record in self._reader:
+                if record.end > record.start or record.FORMAT:
+                    yield record
+                elif record.CHROM.strip():
+                    raise self._unreadable()
+        except Exception:  # cyvcf2 raises nothing narrower.
+            raise self._unreadable() from None
+        finally:
+            self._reader.close()
+
+    def _unreadable(self) -> InputError:
+        return InputError(
+            f"{self._place(len(self.records))} cannot be read. The file is truncated there, or "
+            "the line is blank, has a malformed value or the wrong number of columns. Export it "
+            "again."
+        )
 
     def _row(self, record: Any) -> tuple[Array | None, Array | None]:
         alts, keys = record.ALT, record.FORMAT
         first_alt = alts[0] if alts else "."
-        self.records.append((record.CHROM, record.POS, record.ID or ".", first_alt, record.REF))
         alleles = record.genotype.array()[:, :-1] if "GT" in keys else None  # The last is phase.
         dosages = None
         if "DS" in keys:
@@ -117,6 +127,7 @@ class _Scan:
                     '##FORMAT=<ID=DS,Number=A,Type=Float,Description="Dosage">.'
                 )
             dosages = dosages[:, 0]
+        self.records.append((record.CHROM, record.POS, record.ID or ".", first_alt, record.REF))
         self.multiallelic.append(alleles is None and len(alts) > 1)
         return alleles, dosages
 
@@ -183,7 +194,7 @@ def _is_cut_off(path: Path) -> bool:
     with path.open("rb") as stream, mmap(stream.fileno(), 0, access=ACCESS_READ) as data:
         if data[:4] == _BGZF_END[:4] and data[12:14] == b"BC":
             return data[-len(_BGZF_END) :] != _BGZF_END
-        if data[:2] != b"##" or data[-1:] == b"\n":
+        if data[:2] != b"##" or data[-1:] == b"\n" or data.find(b"\n") < 0:
             return False
         start = data.rfind(b"\n", 0, max(0, data.rfind(b"\n"))) + 1
         *earlier, last = (line.split(b"\t") for line in data[start:].split(b"\n"))

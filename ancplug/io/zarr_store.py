@@ -12,16 +12,29 @@ def open_store(path: Path) -> Any:
         import zarr
     except ImportError:
         raise InputError(f"Reading {path} needs zarr: pip install 'ancplug[zarr]'.") from None
-    if (path / "zarr.json").exists() and zarr.__version__.startswith("2."):
+    old_zarr = zarr.__version__.startswith("2.")
+    if old_zarr and (path / "zarr.json").exists():
         raise InputError(
             f"{path} is in Zarr format 3, which zarr {zarr.__version__} cannot read. Write it in "
             "format 2, or use an environment with zarr 3, which rules out sgkit 0.10."
         )
     try:
         store = str(path) if path.is_dir() else zarr.storage.ZipStore(str(path), mode="r")
-        return zarr.open_group(store, mode="r")
+        group = zarr.open_group(store, mode="r")
     except (OSError, ValueError, KeyError, BadZipFile):
         raise InputError(
             f"{path} is not a Zarr store. Give a PLINK prefix, a .bed, .pgen, VCF or BCF file, or "
             "the top folder of a store."
         ) from None
+    if not old_zarr or not any(name.startswith("call_") for name in group):
+        return group
+    # zarr 3, and so bio2zarr, writes no chunk that is all zeros. Where the array also has no fill
+    # value, zarr 2 reads such a chunk as whatever was in memory.
+    return {
+        name: array if array.fill_value is not None else array.view(fill_value=_zero(array.dtype))
+        for name, array in group.arrays()
+    }
+
+
+def _zero(dtype: Any) -> object:
+    return "" if dtype.kind in "OSU" else 0

@@ -1,7 +1,5 @@
 """Leaves samples and variants out, and counts them by reason."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +8,6 @@ from ancplug.errors import InputError
 from ancplug.model.arrays import Array, row_slices
 from ancplug.model.genotypes import Genotypes
 from ancplug.model.naming import examples
-
-_SEX_OR_ORGANELLE = re.compile(r"[XYZW]|XY|PAR[12]|MT?|MITO|PT|PLTD")
-HUMAN_AUTOSOMES = 22
-PLINK_EXTRA_CODES = 4
-"""PLINK numbers X, Y, XY and MT after the last autosome."""
 
 
 def with_notes(genotypes: Genotypes, *notes: str) -> Genotypes:
@@ -40,38 +33,6 @@ def _counted(genotypes: Genotypes, dropped: Array, reason: str, fix: str) -> Gen
         raise InputError(message.strip())
     left_out = {**genotypes.left_out, reason: genotypes.left_out.get(reason, 0) + count}
     return replace(genotypes, left_out=left_out)
-
-
-def on_autosomes(genotypes: Genotypes, autosomes: int | None) -> Genotypes:
-    """Without sex chromosomes and organelles, whose calls are often haploid but stored as pairs."""
-    variants = genotypes.variants
-    dropped = np.append(_not_autosomes(variants.contig_names, autosomes), False)[variants.contig]
-    if not dropped.any():
-        return genotypes
-    names = [variants.contig_names[index] for index in np.unique(variants.contig[dropped])]
-    fix = "To analyse them, use --keep-sex-chromosomes (keep_sex_chromosomes= in read_genotypes)."
-    if autosomes is None and any(name.isdecimal() for name in names):
-        fix = (
-            "23–26 were read as PLINK's codes for human X, Y, XY and MT. For another species, "
-            "give its number of autosomes with --autosomes (autosomes= in read_genotypes)."
-        )
-    kept = without_variants(genotypes, dropped, "sex-chromosome and organelle variants", fix)
-    return with_notes(kept, f"Chromosomes were left out ({examples(names, 8)}). {fix}")
-
-
-def _not_autosomes(names: Sequence[str], autosomes: int | None) -> Array:
-    bare = [re.sub(r"^CHR(OMOSOME|OM)?_?", "", name.upper()) for name in names]
-    named = np.array([bool(_SEX_OR_ORGANELLE.fullmatch(name)) for name in bare], bool)
-    if "IX" in bare:  # Roman numerals
-        named &= np.array(bare) != "X"
-    number = np.array([float(name) if name.isdecimal() else 0 for name in names])
-    if autosomes is None:
-        lettered = any(name in ("X", "Z") for name in bare)
-        if lettered or number.max(initial=0) > HUMAN_AUTOSOMES + PLINK_EXTRA_CODES:
-            return named
-        autosomes = HUMAN_AUTOSOMES
-    dropped: Array = named | (number > autosomes)
-    return dropped
 
 
 def with_called_samples(genotypes: Genotypes) -> Genotypes:

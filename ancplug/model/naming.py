@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -60,10 +59,9 @@ def named_variants(
     places = zip(unnamed.tolist(), names[contig[unnamed]], position[unnamed].tolist(), strict=True)
     ids[unnamed] = [f"{name}:{bp}" if bp > 0 else f"V{row}" for row, name, bp in places]
 
-    alt, ref = (np.full(count, name, object) for name in ("ALT", "REF"))
-    variants = Variants(
-        ids, contig, tuple(contig_names), position, alt, ref, np.arange(count), count
-    )
     if counted_allele is None or other_allele is None:
-        return variants
-    return replace(variants, counted_allele=counted_allele, other_allele=other_allele)
+        counted_allele, other_allele = np.array([["ALT"], ["REF"]], object).repeat(count, axis=1)
+    rows = np.arange(count)
+    return Variants(
+        ids, contig, tuple(contig_names), position, counted_allele, other_allele, rows, count
+    )

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,8 @@ import pytest
 
 import ancplug
 from ancplug import InputError, read_genotypes
+from ancplug.io.plink_writer import write_bed
+from ancplug.model.genotypes import pack_calls
 from tests.inputs.written import alleles_of, assert_holds, random_alleles, write_vcf
 
 
@@ -87,6 +90,19 @@ def test_sex_chromosome_rule(tmp_path, contigs, options, kept):
     read = read_genotypes(read_genotypes(path, **options))
     assert [contigs[row] for row in read.variants.source_index] == kept.split()
     assert sum(read.left_out.values()) == len(contigs) - len(kept.split())
+
+
+@pytest.mark.parametrize("haploid", [True, False])
+def test_another_species_x_is_found_from_its_calls(tmp_path, haploid):
+    simulated = ancplug.simulate(samples=30, variants=4000, k=3, fst=0.3, seed=3)[0]
+    counted, copies = simulated.counts()
+    counted[-400:-200] = 0
+    if haploid:
+        males = counted[-190:, ::2]
+        males[:] = 2 * (np.random.default_rng(0).random(males.shape) < males / 2)
+    bed = write_bed(replace(simulated, calls=pack_calls(counted, copies)), tmp_path / "x")
+    assert read_genotypes(bed).n_variants == (3800 if haploid else 4000)
+    assert read_genotypes(bed, autosomes=20).n_variants == 4000
 
 
 def test_thresholds_follow_plink_s_order_and_bounds():

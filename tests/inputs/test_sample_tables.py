@@ -112,6 +112,8 @@ def test_numeric_ids_are_not_confused_with_other_numbers(saved):
     people = samples("1 2 3 4")
     assert list(read_labels(saved(",id,pop/1,4,Y/2,3,Y/3,2,X/4,1,X"), people)[0]) == list("XXYY")
     assert list(read_labels(saved("2/2/1/1"), people)[0]) == list("2211")
+    with pytest.raises(InputError, match="in a column named IID"):
+        read_covariates(saved("age bmi/4 20.5/31 22.1/52 24.0/47 27.3"), people)
     with pytest.raises(InputError, match="columns 1 and 2 both hold sample IDs"):
         read_labels(saved("1 4 Y/2 3 Y/3 2 X/4 1 X"), people)
 
@@ -138,6 +140,8 @@ def test_families_tell_equal_iids_apart(saved):
         ("id site coast/a X u/b X v/c Y u/d Y v", "'site', 'coast'"),
         ('id,pop/a,"X/b,X/c,Y/d,Y', "quotation mark"),
         ("", "is empty"),
+        ("IID pop", "no rows"),
+        ("IID/a/b/c/d", "no column but its IDs"),
     ],
 )
 def test_doubtful_labels_are_refused(saved, text, message):

@@ -50,6 +50,12 @@ def test_thousands_of_undeclared_contigs_print_nothing(tmp_path, capfd):
     assert capfd.readouterr().err == ""
 
 
+def test_a_blank_last_line_is_skipped(tmp_path):
+    alleles = random_alleles(0)
+    (tmp_path / "x.vcf").write_text(vcf_text(alleles) + "\n")
+    assert_holds(read_genotypes(tmp_path / "x.vcf"), alleles)
+
+
 def test_dosages_beside_calls_and_alone(tmp_path):
     alleles = np.array([[[0, 0], [0, 1], [1, 1]], [[0, 1], [-1, -1], [-1, -1]]])
     dosages = np.array([[0.04, 1.0, 1.95], [np.nan, 1.4, np.nan]])
@@ -86,6 +92,7 @@ def test_no_cut_inside_a_line_or_a_stream_is_read_as_a_whole_file(tmp_path):
         (lambda text: text.replace("\ts1", "\ts0"), "named twice"),
         (lambda text: text[: text.index("1\t100\t")], "no variants"),
         (lambda text: text.replace("\t0/0\n", "\n", 1), "record 1 cannot be read"),
+        (lambda text: text.replace("\n1\t200\t", "\n1\t150\n1\t200\t"), r"record 2 \(after 1:100"),
         (lambda text: text.replace("\tGT\t", "\tPL\t"), "neither GT nor DS"),
     ],
 )

@@ -37,6 +37,14 @@ def test_a_store_that_bio2zarr_wrote_opens_from_the_command_line(tmp_path):
     np.testing.assert_allclose(np.loadtxt(tmp_path / "out/K2.Q"), expected, atol=1e-5)
 
 
+def test_chunks_of_zeros_that_were_never_written_are_zeros(tmp_path):
+    group = zarr.open_group(str(tmp_path / "x"), mode="w")
+    create = getattr(group, "create_array", None) or group.create
+    calls = create("call_genotype", shape=(8, 9, 2), chunks=(4, 9, 2), dtype="i1", fill_value=None)
+    calls[:4] = 1
+    assert read_genotypes(tmp_path / "x").calls[:].tolist() == [[2] * 9] * 4 + [[32] * 9] * 4
+
+
 def test_a_bed_through_bio2zarr_counts_the_same_allele(tmp_path, simulated):
     convert = pytest.importorskip("bio2zarr.plink").convert
     bed = write_bed(simulated[0], tmp_path / "x")
