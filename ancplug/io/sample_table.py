@@ -136,8 +136,8 @@ def read_sample_table(
             raise InputError(f"{name} has no column but its IDs. Add the {what}.")
         raise InputError(
             f"{name}: no ID matches a sample. It has {examples(body.cells[:, own_ids[-1]])}; the "
-            f"genotypes have {examples(samples.id)}. IDs are compared as text, so spell them alike, "
-            "in a column named IID."
+            f"genotypes have {examples(samples.id)}. IDs are compared as text, so spell them "
+            "alike, in a column named IID."
         )
     layout.check_widths(body, len(names), name)
     return _by_row(name, names, body, samples, tuple(own_ids))
