@@ -16,7 +16,7 @@ from ancplug.checks.resample_plan import (
     Plan,
     plan_resampling,
 )
-from ancplug.checks.resample_tasks import refit_replicate
+from ancplug.checks.resample_tasks import Refitting, refit_replicate
 from ancplug.checks.results import finish, result_dataset
 from ancplug.host.fitting import DEFAULT_FITTER
 from ancplug.model.ancestry import AncestryFit
@@ -123,7 +123,7 @@ def resample_result(
     how, variables = plan.refitting, {}
     if origin and "q" in origin:
         variables["resample_given_q"] = (_Q, fit.q.copy())
-        fit = _nearest_optimum(analysis, fit, plan)
+        fit = _nearest_optimum(analysis, fit, how)
     variables |= {"ancestry_q": (_Q, fit.q.copy()), "ancestry_f": (_F, fit.f.copy())}
     return result_dataset(
         "resample",
@@ -145,12 +145,10 @@ def resample_result(
     )
 
 
-def _nearest_optimum(analysis: Analysis, given: AncestryFit, plan: Plan) -> AncestryFit:
+def _nearest_optimum(analysis: Analysis, given: AncestryFit, how: Refitting) -> AncestryFit:
     seed, threads = analysis.seed_for("resample optimum"), analysis.workers.jobs
-    fit = plan.full_fitter(
-        analysis.genotypes, given.k, seed=seed, warm_start=given, threads=threads
-    )
-    return fit.permuted(plan.refitting.aligner(reference=given, fit=fit))
+    fit = how.fitter(analysis.genotypes, given.k, seed=seed, warm_start=given, threads=threads)
+    return fit.permuted(how.aligner(reference=given, fit=fit))
 
 
 def _run_replicates(analysis: Analysis, fit: AncestryFit, plan: Plan) -> dict[str, Any]:

@@ -6,20 +6,17 @@ from numbers import Integral, Real
 from ancplug.checks.analysis import Analysis
 from ancplug.checks.resample_tasks import Refitting
 from ancplug.errors import InputError
-from ancplug.host.fitting import DEFAULT_FITTER, Fitter
+from ancplug.host.fitting import DEFAULT_FITTER
 from ancplug.model.blocks import genomic_blocks
 
 REPLICATES, FRESH_STARTS, LEVEL, THRESHOLD = 100, 5, 0.95, 0.5
 # Ancestry tracts are far longer than linkage within a population, and blocks must span them.
 LONGEST_DEFAULT_BLOCK = 20_000_000
-# A gain this small moves a replicate by under 1% of the spread that it is there to measure.
-DEFAULT_REPLICATE_FITTER = f"{DEFAULT_FITTER}:tolerance=0.1"
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     refitting: Refitting
-    full_fitter: Fitter
     replicates: int
     fresh_starts: int
     level: float
@@ -53,10 +50,8 @@ def plan_resampling(
     drawer = analysis.plugin("resample", scheme)
     draw = drawer(genotypes=genotypes, blocks=partition, seed=analysis.seed_for("resample", 0))
     matcher = analysis.plugin("align", aligner or ("q" if draw.sample_weights is None else "f"))
-    refitter = analysis.fitter(DEFAULT_REPLICATE_FITTER if fitter == DEFAULT_FITTER else fitter)
     return Plan(
-        Refitting(drawer, partition, refitter, matcher),
-        analysis.fitter(fitter),
+        Refitting(drawer, partition, analysis.fitter(fitter), matcher),
         replicates=int(replicates),
         fresh_starts=int(fresh_starts),
         level=float(level),

@@ -31,7 +31,7 @@ from ancplug.cli.runner import run_check
 @click.option(
     "--blocks", metavar="SIZE", help="5Mb, 2cM, contig or windows.  [default: suits the data]"
 )
-@click.option("--block-variants", type=options.COUNT, metavar="N", help="Blocks of N variants.")
+@options.block_variants_option
 @click.option(
     "--fresh-starts",
     type=click.IntRange(min=0),
@@ -59,8 +59,5 @@ def command(block_variants: int | None, **arguments: Any) -> None:
     GENO is a PLINK prefix or .bed, a .pgen, a VCF or BCF, or a Zarr store. Writes
     q_bootstrap.tsv, with an SD and an interval for each sample and component.
     """
-    if block_variants is not None:
-        if arguments["blocks"] is not None:
-            raise click.UsageError("Give --blocks or --block-variants, not both.")
-        arguments["blocks"] = block_variants
+    arguments["blocks"] = options.blocks_of(arguments["blocks"], block_variants)
     run_check(ancplug.resample, arguments)
