@@ -168,3 +168,11 @@ def test_simplex_step_meets_the_optimality_conditions():
     slope = gradient - np.einsum("nij,nj->ni", curvature, new - q)
     np.testing.assert_allclose(new.sum(1), 1)
     assert (slope.max(1, keepdims=True) - slope)[new > 2 * BOUND].max() < 1e-4
+
+
+def test_projection_of_a_sample_whose_alleles_no_component_has():
+    f = np.r_[np.zeros((300, 4)), np.eye(4)[[0, 0, 1]].repeat(50, 0)]
+    genotypes = ancplug.Genotypes.from_counts(np.full((450, 1), 2), np.full((450, 1), 2))
+    found = fit(genotypes, 4, fixed_f=f)
+    assert found.converged
+    np.testing.assert_allclose(found.q[0], [2 / 3, 1 / 3, 0, 0], atol=1e-3)

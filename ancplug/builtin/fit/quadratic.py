@@ -47,7 +47,8 @@ def simplex_step(curvature: Array, gradient: Array, q: Array) -> tuple[Array, Ar
     n, k = q.shape
     system = np.ones((n, k + 1, k + 1))
     system[:, :k, :k], system[:, k, k] = curvature, 0
-    system[:, range(k), range(k)] += RIDGE
+    # The curvature is summed in float32, so the ridge must rise above its rounding.
+    system[:, range(k), range(k)] += RIDGE + 1e-7 * np.trace(curvature, axis1=1, axis2=2)[:, None]
     target = np.c_[gradient + np.einsum("nij,nj->ni", system[:, :k, :k], q), np.ones(n)]
     held = np.zeros((n, k + 1), bool)
     level = np.einsum("nk,nk->n", q, gradient)[:, None]
