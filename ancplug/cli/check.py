@@ -48,9 +48,9 @@ from ancplug.cli.runner import run_check
 def command(block_variants: int | None, **arguments: Any) -> None:
     """Run every check. This is the main job.
 
-    Fits and aligns 10 runs (or --runs) at each K, scores each K on held-out genotypes, then bootstraps
-    the chosen K and looks for structure in its residuals. With --pheno, it also checks logistic
-    SNP models that adjust for the fitted ancestry.
+    Fits and aligns 10 runs (or --runs) at each K, scores each K on held-out genotypes, then
+    bootstraps the chosen K and looks for structure in its residuals. With --pheno, it also checks
+    logistic SNP models that adjust for the fitted ancestry.
 
     GENO is a PLINK prefix or .bed, a .pgen, a VCF or BCF, or a Zarr store.
     """

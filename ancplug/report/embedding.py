@@ -80,10 +80,10 @@ def _within(name: str, frame: pd.DataFrame, need: float, room: int) -> list[Pack
     p = "p" if "p" in frame else None
     index = []
     # Every row can still be found by its ID, if the IDs alone fit.
-    if "variant_id" in frame and (data := _index(frame, p, 0.95 * room)):
+    if "variant_id" in frame and (slim := _index(frame, p, 0.95 * room)):
         note = f"To keep the page small, this view has few columns and digits. {rest}"
-        index = [PackedTable(f"{name}, every row", len(frame), note, data)]
-        room -= len(data)
+        index = [PackedTable(f"{name}, every row", len(frame), note, slim)]
+        room -= len(slim)
     rows = min(int(len(frame) * 0.9 * room / need), TOP_ROWS if index else len(frame) - 1)
     order = np.argsort(frame[p].to_numpy(), kind="stable") if p else np.arange(len(frame))
     while len(data := _pack(frame.iloc[order[:rows]])) > room and rows:

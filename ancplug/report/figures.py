@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
@@ -75,7 +76,7 @@ def _draw(figure: Figure, png: Path) -> None:
     with style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         sheet = matplotlib.figure.Figure(figure.size, DOTS_PER_INCH, layout="constrained")
-        canvas = FigureCanvasAgg(sheet)
+        canvas: Any = FigureCanvasAgg(sheet)
         figure.draw(sheet.add_subplot())
         if any(ax.get_aspect() != "auto" for ax in sheet.axes if ax.images):
             sheet.set_layout_engine("compressed")  # Otherwise a square map's labels are cut off.

@@ -54,12 +54,12 @@ def tables(result: xr.Dataset) -> dict[str, pd.DataFrame]:
     Parameters
     ----------
     result
-        The result of any check, merged into an sgkit Dataset or not.
+        As for :func:`findings`.
 
     Returns
     -------
-    dict
-        A DataFrame for each file name, without its ``.tsv``.
+    dict of pandas.DataFrame
+        By file name, without its ``.tsv``.
     """
     result = own_result(result)
     records, found = provenance(result), ancestry.tables(result)

@@ -35,14 +35,12 @@ def plot_diagnostic(result: xr.Dataset, variable: str, *, ax: Any = None) -> Any
     ax, array, groups = axes(ax), result[variable], group_order(result)
     by_sample = [str(d).startswith("samples") for d in array.dims]
     values = array.isel({d: groups.order for d in array.dims if str(d).startswith("samples")})
-    numbers = np.ma.masked_invalid(values.values.astype(float))
+    numbers = np.where(np.isfinite(floats := values.values.astype(float)), floats, np.nan)
     if array.ndim == 1:
         places = np.arange(len(numbers)) + 1
         if len(numbers) > MOST_POINTS:  # Only the highest and lowest of each stretch can be seen.
             starts = np.linspace(0, len(numbers), MOST_POINTS // 2, endpoint=False, dtype=int)
-            ends = [
-                extreme.reduceat(numbers.filled(np.nan), starts) for extreme in (np.fmin, np.fmax)
-            ]
+            ends = [extreme.reduceat(numbers, starts) for extreme in (np.fmin, np.fmax)]
             places, numbers = np.tile(starts, 2), np.concatenate(ends)
         ax.plot(places, numbers, ".", color=ACCENT, markersize=4, rasterized=len(places) > 500)
         ax.set(xlabel=literal(array.dims[0], 50), ylabel=literal(variable, 40))
