@@ -79,7 +79,7 @@ def _scales(digits: int) -> tuple[Array, Array]:
 
 
 def _four_digits() -> Array:
-    return (np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 + ord("0")).astype(np.uint8)
+    return np.asarray(np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 + ord("0"), np.uint8)
 
 
 @cache

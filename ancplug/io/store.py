@@ -106,5 +106,5 @@ def _read_array(archive: zipfile.ZipFile, entry: dict[str, Any]) -> Array:
     with archive.open(entry["member"]) as stream:
         if entry["member"].endswith(".json"):
             return np.array(json.load(stream), object).reshape(entry["shape"])
-        array: Array = np.lib.format.read_array(stream, allow_pickle=False)
+        array: Array = np.load(stream, allow_pickle=False)
         return array

@@ -103,7 +103,7 @@ def group_order(result: Any, q: Array | None = None) -> Groups:
 
 def _chained(means: Array) -> Array:
     """From the group richest in the first component, always on to the most similar one left."""
-    left = np.lexsort((-means.max(1), means.argmax(1)))
+    left: Array = np.lexsort((-means.max(1), means.argmax(1)))
     if len(left) > MOST_CHAINED:
         return left
     roots, chain = np.sqrt(means.clip(0)), [left[0]]
