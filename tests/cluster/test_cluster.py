@@ -78,8 +78,8 @@ def test_the_command_line_takes_a_schedulers_address(client, tmp_path):
 def count_uses(genotypes, shared, task, threads):
     """Marks the worker's copy of the genotypes, so that a second copy would show."""
     time.sleep(0.05)
-    first = "used" not in vars(genotypes)
-    vars(genotypes)["used"] = True
+    here = os.getpid(), id(genotypes)
+    first, vars(genotypes)["used"] = vars(genotypes).get("used") != here, here
     return {"process": os.getpid(), "first": first, "call": genotypes.calls[task : task + 1][0, 0]}
 
 

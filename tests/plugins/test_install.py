@@ -54,7 +54,7 @@ def test_a_wheel_runs_the_demo_and_takes_up_each_plugin_package(tmp_path):
     listing = environment.ancplug("plugins")
     assert all(package.name in listing for package in PACKAGES)
     environment.ancplug(
-        "holdout demo/demo.bed -k 3 --folds 2 --fitter snmf --fitter fastmixture2 "
+        "holdout demo/demo.bed -k 1,3 --folds 2 --fitter snmf --fitter fastmixture2 "
         "--score spherical --jobs 2 --no-report -o compared"
     )
     table = pd.read_table(tmp_path / "compared" / "holdout.tsv")
