@@ -127,7 +127,7 @@ def rejection_rates(design, count):
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 1500
     rates = pd.DataFrame({name: rejection_rates(run, count) for name, run in DESIGNS.items()})
     print(f"Percent rejected among {count:,} data sets a design\n")
     print("| Test |", " | ".join(rates), "|\n|---" + "|--:" * len(DESIGNS) + "|")
