@@ -104,3 +104,18 @@ def test_published_files(reference):
             q=anolis / "anolis_ld_run1.3.Q",
             p=anolis / "anolis_ld_run1.3.P",
         )
+
+
+def test_the_q_in_an_sgkit_dataset_is_used(simulated, tmp_path):
+    sgkit = pytest.importorskip("sgkit")
+    counted, copies = simulated[0].counts()
+    copies[:, 4] = 0  # A sample with no calls is left out, and padded in the merged result.
+    dataset = sgkit.simulate_genotype_call_dataset(1500, 60)
+    calls = np.where(copies[..., None] > 0, counted[..., None] > np.arange(2), -1).astype(np.int8)
+    dataset["call_genotype"].data, dataset["call_genotype_mask"].data = calls, calls < 0
+    fitted = ancplug.fit(dataset, k=3, jobs=1)
+    sgkit.save_dataset(ancplug.residual(fitted, jobs=1), tmp_path / "saved.zarr")
+    result = sgkit.load_dataset(tmp_path / "saved.zarr")
+    np.testing.assert_allclose(result["ancestry_q"], fitted["ancestry_q"])
+    assert result["residual_correlation_matrix"].shape == (60, 60)
+    assert ancplug.tables(result)["residual_correlation"].shape == (59, 60)

@@ -142,3 +142,9 @@ def test_tiny_data_give_a_whole_report(shape, tmp_path):
         len((tmp_path / "out" / "residual_correlation.tsv").read_text().splitlines())
         == shape[1] + 1
     )
+
+
+def test_threads_change_no_bit():
+    genotypes, truth = ancplug.simulate(samples=300, variants=1500, missing=0.1)
+    one, two = (ancplug.residual(genotypes, q=truth, jobs=jobs) for jobs in (1, 2))
+    assert one.equals(two)

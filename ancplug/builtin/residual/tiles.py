@@ -114,5 +114,5 @@ class Tiles:
         if np.square(raw.sum(1)).sum() > 0.4 * np.square(raw).sum():
             return None
         q = self.fit.q
-        leverage = (q * np.linalg.pinv(q, rtol=1e-4).T).sum(1)
+        leverage = (q * np.linalg.pinv(q, 1e-4).T).sum(1)
         return np.ascontiguousarray((q * q.sum(0)).T * leverage, np.float32)

@@ -124,7 +124,8 @@ def close_pairs(view: View) -> Iterator[Finding]:
             "small_population",
             sure[apart],
             "members of a small population that has no component, though not close kin",
-            "Try a larger K, or sample those populations better.",
+            "Try a larger K, or sample those populations better. In a selfing species, such a pair "
+            "may be one line.",
         ),
     ):
         if len(pairs):

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import xarray as xr
 
 from ancplug.report.content import Figure
@@ -87,5 +88,5 @@ def figures(result: xr.Dataset) -> list[Figure]:
             f"residual_{name}", caption, partial(lambda plot, ax: plot(result, ax=ax), plot), size
         )
         for plugin, name, plot, caption, size in listed
-        if view.has(plugin)
+        if view.has(plugin) and (name != "genome" or np.isfinite(view["window_dispersion_z"]).any())
     ]

@@ -57,7 +57,8 @@ def plot_correlation(result: xr.Dataset, *, ax: Any = None, limit: float | None 
         place[np.searchsorted(kept, view[f"correlation_pair_{name}"][sure])]
         for name in ("first", "second")
     )
-    axes.plot(np.maximum(x, y), np.minimum(x, y), "o", mfc="none", mec=style.INK, mew=0.5, ms=5)
+    for colour, width in (("white", 1.1), (style.INK, 0.5)):
+        axes.plot(np.maximum(x, y), np.minimum(x, y), "o", mfc="none", mec=colour, mew=width, ms=5)
     style.label_groups(axes, groups, axis="x", lines=style.MUTED)
     if n > MOST_NAMED:
         style.label_groups(axes, groups, axis="y", lines=style.MUTED)
