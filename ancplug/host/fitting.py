@@ -38,17 +38,16 @@ class Fitter:
         sample_weights: Array | None = None,
         threads: int = 1,
     ) -> AncestryFit:
-        """Fit. A variant or sample of weight 0 does not shape the rest, and its own row is unfitted."""
+        """A variant or sample of weight 0 does not shape the fit, and its own row is unfitted."""
         fixed = {"fixed_q": fixed_q, "fixed_f": fixed_f}
         weights = {"variant_weights": variant_weights, "sample_weights": sample_weights}
         plugin = self.plugin
         if any(value is not None and not plugin.takes(name) for name, value in fixed.items()):
             plugin = self.stand_in
         common = {"k": k, "seed": seed, "start": start, "threads": threads}
+        fit: AncestryFit
         if all(value is None or plugin.takes(name) for name, value in weights.items()):
-            fit: AncestryFit = plugin(
-                genotypes=genotypes, warm_start=warm_start, **common, **fixed, **weights
-            )
+            fit = plugin(genotypes=genotypes, warm_start=warm_start, **common, **fixed, **weights)
             return fit
 
         variants = self._repeats(variant_weights, genotypes.n_variants)
@@ -59,7 +58,6 @@ class Fitter:
             fixed_q=None if fixed_q is None else fixed_q[samples],
             fixed_f=None if fixed_f is None else fixed_f[variants],
             **common,
-            **dict.fromkeys(weights),
         )
         q, f = np.full((genotypes.n_samples, k), 1 / k), np.full((genotypes.n_variants, k), 0.5)
         q[samples], f[variants] = fit.q, fit.f

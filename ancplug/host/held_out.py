@@ -81,7 +81,7 @@ class Estimate:
 def predict(
     genotypes: Genotypes, split: Split, fitter: Fitter, k: int, seeds: Sequence[int], threads: int
 ) -> Iterator[tuple[Prediction, Estimate]]:
-    """Fit a split from scratch, once a seed, and yield what the best fit predicts each part from."""
+    """Fit a split from scratch, once a seed, and yield each prediction's estimate."""
     visible, rows, columns = _visible(genotypes, split.training)
     fits = [
         fitter(visible, k, seed=seed, start="random" if n else "spectral", threads=threads)

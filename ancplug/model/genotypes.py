@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -134,7 +134,8 @@ def _take(axis: _Axis, index: Array | None) -> _Axis:
     if index is None:
         return axis
     values = {column.name: getattr(axis, column.name) for column in fields(axis)}
-    return replace(axis, **{n: v[index] for n, v in values.items() if isinstance(v, np.ndarray)})
+    taken: dict[str, Any] = {n: v[index] for n, v in values.items() if isinstance(v, np.ndarray)}
+    return replace(axis, **taken)
 
 
 def _numbered(prefix: str, count: int) -> Array:

@@ -73,7 +73,7 @@ def balance(sweep: Sweep, q: Array, q_pressure: Array) -> tuple[Array, Array, fl
     some = near[::stride]
     of_f = _Springs(sweep.f[:, some], rest[:, some], stiffness[:, some] * np.float32(stride))
     # The sample of variants gives the shape of the response, and all of them its level.
-    level = -(pressure @ sweep.f.T) - of_f.force(of_f.stretch(0 * identity))
+    level: Array = -(pressure @ sweep.f.T) - of_f.force(of_f.stretch(0 * identity))
 
     change, gain = _relax(of_q, of_f, taken, level, DAMPING * np.kron(gram, mean_curvature))
     change *= min(1, LARGEST_CHANGE / (np.abs(change).sum(1).max() + RIDGE))

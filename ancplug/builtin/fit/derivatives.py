@@ -126,7 +126,10 @@ def _differentiate(counts: Array, p: Array) -> tuple[Array, Array]:
     """The gradient and the curvature in p, written over the arguments."""
     counts /= p
     np.divide(counts, p, out=p)
-    return np.subtract(*counts, out=counts[0]), np.add(*p, out=p[0])
+    first, second = counts[0], p[0]
+    first -= counts[1]
+    second += p[1]
+    return first, second
 
 
 def _accumulate(total: Array, left: Array, right: Array, is_first: bool) -> None:

@@ -16,7 +16,7 @@ CLEAR_ERRORS = 3.0
 def candidate_names(result: xr.Dataset) -> list[str]:
     fitters, ks = result["holdout_fitter"].values, result["holdout_k"].values
     several = len(set(fitters)) > 1
-    return [f"K={k}" + f" with {name}" * several for k, name in zip(ks, fitters, strict=True)]
+    return [f"K = {k}" + f" with {name}" * several for k, name in zip(ks, fitters, strict=True)]
 
 
 def answer(result: xr.Dataset) -> Answer:
@@ -29,7 +29,7 @@ def answer(result: xr.Dataset) -> Answer:
 
     headline = f"{names[best]} {'predicts best, with' if asked.sum() > 1 else 'has'} a {score} "
     headline += f"loss of {loss[best]:.5f} ± {error[best]:.5f} a genotype"
-    headline += f", against {baseline:.5f} at K=1." if ks[best] > 1 else "."
+    headline += f", against {baseline:.5f} at K = 1." if ks[best] > 1 else "."
     if others := [names[n] for n in np.flatnonzero(tied) if n != best]:
         headline += f" {', '.join(others)} cannot be told from it."
     if ks[best] == ks.max() and len(set(ks[asked])) > 1:
@@ -52,9 +52,9 @@ def answer(result: xr.Dataset) -> Answer:
         limit="A lower loss means better prediction of these genotypes under this design. It does "
         "not show that the model is true, or that K counts real populations.",
         method=f"Prediction of held-out genotypes was measured by {score} loss in {design} "
-        f"Frequencies were shrunk toward the pooled value by {record['prior_copies']:g} allele "
-        f"copies, and candidates within {TIE_ERRORS:g} paired standard errors of the best were "
-        "taken as tied.",
+        f"Frequencies were shrunk toward the pooled value with a prior weight of "
+        f"{record['prior_copies']:g} in allele copies. Candidates within {TIE_ERRORS:g} paired "
+        "standard errors of the best were taken as tied.",
         values={
             "best_k": int(ks[best]),
             "tied_k": sorted({int(k) for k in ks[tied]}),

@@ -30,7 +30,12 @@ def plot_holdout(result: xr.Dataset, *, ax: Any = None) -> Any:
     # K=1 is often far worse than the rest, and would flatten the differences that matter.
     near = np.sort(np.abs(difference) + error)[1:2].sum()
     if difference.max() > 10 * near > 0:
-        ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(near)))
+        linear = 10 ** np.ceil(np.log10(near))
+        ax.set_yscale("symlog", linthresh=linear)
+        decades = linear * 10 ** np.arange(1 + np.log10(difference.max() / linear))
+        ticks = np.r_[0, np.outer(decades, (0.5, 1)).ravel(), 2 * decades]
+        ticks = ticks[ticks < 1.2 * difference.max()]
+        ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     if len(names) > 1:
         ax.legend(frameon=False)
     best = candidate_names(result)[provenance(result)["holdout"]["best"]]
