@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 import xarray as xr
 
 from ancplug.report.content import Figure
@@ -61,8 +60,8 @@ def figures(result: xr.Dataset) -> list[Figure]:
             "window",
             "genome",
             plot_genome,
-            "The largest z-score of any group's residuals in each window. Windows above the dashed "
-            "line stand out from the rest of the genome.",
+            "The largest z-score of any group's residuals in each window; those above the dashed "
+            "line stand out. Windows too small to score show their dispersion, which should be 1.",
             (7.0, 2.6),
         ),
         (
@@ -88,5 +87,5 @@ def figures(result: xr.Dataset) -> list[Figure]:
             f"residual_{name}", caption, partial(lambda plot, ax: plot(result, ax=ax), plot), size
         )
         for plugin, name, plot, caption, size in listed
-        if view.has(plugin) and (name != "genome" or np.isfinite(view["window_dispersion_z"]).any())
+        if view.has(plugin)
     ]

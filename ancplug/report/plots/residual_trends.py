@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
+from ancplug.numerics.jackknife import ratio
 from ancplug.report.findings.residual_within import odd_samples, window_threshold
 from ancplug.report.plots import style
 from ancplug.report.plots.residual_maps import sample_order
@@ -64,6 +65,8 @@ def plot_heterozygosity(result: xr.Dataset, *, ax: Any = None) -> "Axes":
 def plot_genome(result: xr.Dataset, *, ax: Any = None) -> "Axes":
     """The largest z-score of any group's residuals in each genomic window.
 
+    If the windows are too small to score, their dispersion is drawn instead.
+
     Parameters
     ----------
     result
@@ -76,12 +79,16 @@ def plot_genome(result: xr.Dataset, *, ax: Any = None) -> "Axes":
     contig = result["variant_contig"].values[view["window_first_variant"]]
     order = np.argsort(contig, kind="stable")
     scores = np.fmax(view["window_dispersion_z"], view["window_shift_z"])
-    z, contig, x = np.fmax.reduce(scores, 1)[order], contig[order], np.arange(len(order))
-    axes.set(xlim=(-1, len(x)), xlabel="Window", ylabel="Largest z-score of a group")
-    if np.isnan(z).all():
-        note = "The windows are too few or too small to score."
-        axes.text(0.5, 0.5, note, ha="center", transform=axes.transAxes)
-        return axes
+    y, label = np.fmax.reduce(scores, 1), "Largest z-score of a group"
+    if np.isfinite(y).any():
+        axes.axhline(window_threshold(view), color=style.ALERT, linewidth=0.8, linestyle="--")
+    else:
+        dispersion = view["window_dispersion"]
+        weights = np.isfinite(dispersion) * np.bincount(view["groups_index"])
+        y, label = ratio(np.nansum(dispersion * weights, 1), weights.sum(1)), "Dispersion"
+        axes.axhline(1, color=style.INK, linewidth=0.6)
+    y, contig, x = y[order], contig[order], np.arange(len(order))
+    axes.set(xlim=(-1, len(x)), xlabel="Window", ylabel=label)
     _, starts, place, sizes = np.unique(
         contig, return_index=True, return_inverse=True, return_counts=True
     )
@@ -89,8 +96,7 @@ def plot_genome(result: xr.Dataset, *, ax: Any = None) -> "Axes":
     for parity, colour in enumerate((style.ACCENT, style.MUTED)):
         shown = place % 2 * named == parity
         many = len(x) > MOST_VECTOR_POINTS
-        axes.plot(x[shown], z[shown], "o", color=colour, ms=2.5, mew=0, rasterized=many)
-    axes.axhline(window_threshold(view), color=style.ALERT, linewidth=0.8, linestyle="--")
+        axes.plot(x[shown], y[shown], "o", color=colour, ms=2.5, mew=0, rasterized=many)
     if named:
         names = [style.literal(name, 10) for name in view["window_contig"][order][starts]]
         centres, ticks = starts + (sizes - 1) / 2, [0]
