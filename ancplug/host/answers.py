@@ -87,6 +87,7 @@ def _holdout(answer: object, arguments: Arguments) -> list[Split]:
 
 def _diagnostic(answer: object, arguments: Arguments) -> Diagnostic:
     diagnostic = of_type(answer, Diagnostic)
+    require(not isinstance(diagnostic.findings, str), "findings as one string, not a tuple of them")
     sizes = {}
     if "genotypes" in arguments:
         n_variants, n = arguments["genotypes"].calls.shape

@@ -9,7 +9,7 @@ import pandas as pd
 from ancplug.report.calibrate_models import Model
 from ancplug.report.content import Finding
 
-LEVEL = 0.035
+LEVEL = 0.025
 """The most that a correct model's chance of any finding can be, by Bonferroni's inequality."""
 WEIGHTS = {
     ("base", "nonlinearity"): 4,
