@@ -29,7 +29,7 @@ def test_the_command_writes_the_table_and_the_page(tmp_path):
 
     table = cohort(1, 300).rename(lambda row: f"s{row}").rename_axis("IID")
     properties = {"iid": table.index, "sid": ["rs1"], "allele_1": ["T"], "allele_2": ["C"]}
-    to_bed(tmp_path / "g.bed", table[["g"]].to_numpy(float), properties=properties)
+    to_bed(tmp_path / "g.bed", np.array(table[["g"]], float), properties=properties)
     table.assign(y=table.y + 1).rename(columns={"age": "$age$ <b>"}).to_csv(tmp_path / "t.csv")
     arguments = [tmp_path / "g", "--pheno", tmp_path / "t.csv", "--pheno-name", "y", "-j", "1"]
     arguments += ["--covar-name", "$age$ <b>,sex", "--snp", "rs1", "-o", tmp_path / "out"]
