@@ -12,10 +12,12 @@ _HOMES = {
     "Blocks": "model.blocks",
     "CallMask": "model.split",
     "Diagnostic": "model.diagnostic",
+    "FittedBatch": "model.logistic",
     "Genotypes": "model.genotypes",
     "InputError": "errors",
     "LogisticBatch": "model.logistic",
     "LogisticFit": "model.logistic",
+    "LogisticModel": "model.logistic",
     "PluginError": "errors",
     "Prediction": "model.split",
     "Replicate": "model.ancestry",
@@ -66,8 +68,10 @@ if TYPE_CHECKING:
     from ancplug.model.blocks import Blocks as Blocks
     from ancplug.model.diagnostic import Diagnostic as Diagnostic
     from ancplug.model.genotypes import Genotypes as Genotypes
+    from ancplug.model.logistic import FittedBatch as FittedBatch
     from ancplug.model.logistic import LogisticBatch as LogisticBatch
     from ancplug.model.logistic import LogisticFit as LogisticFit
+    from ancplug.model.logistic import LogisticModel as LogisticModel
     from ancplug.model.provenance import provenance as provenance
     from ancplug.model.split import CallMask as CallMask
     from ancplug.model.split import Prediction as Prediction

@@ -45,14 +45,15 @@ class Fitter:
         if any(value is not None and not plugin.takes(name) for name, value in fixed.items()):
             plugin = self.stand_in
         common = {"k": k, "seed": seed, "start": start, "threads": threads}
-        fit: AncestryFit
         if all(value is None or plugin.takes(name) for name, value in weights.items()):
-            fit = plugin(genotypes=genotypes, warm_start=warm_start, **common, **fixed, **weights)
-            return fit
+            whole: AncestryFit = plugin(
+                genotypes=genotypes, warm_start=warm_start, **common, **fixed, **weights
+            )
+            return whole
 
         variants = self._repeats(variant_weights, genotypes.n_variants)
         samples = self._repeats(sample_weights, genotypes.n_samples)
-        fit = plugin(
+        fit: AncestryFit = plugin(
             genotypes=genotypes.take(variants=variants, samples=samples),
             warm_start=warm_start and AncestryFit(warm_start.q[samples], warm_start.f[variants]),
             fixed_q=None if fixed_q is None else fixed_q[samples],

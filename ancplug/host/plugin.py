@@ -1,6 +1,8 @@
 """A resolved plugin: it can be called, described, and sent to a worker."""
 
 import inspect
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +26,8 @@ class Plugin:
     package: str = ""
     version: str = ""
     wrappers: tuple[object, ...] = ()
+    nonce: str = ""
+    """Code with no version can change unnoticed, so this keeps its saved work from being reused."""
 
     def __call__(self, **arguments: Any) -> Any:
         """Call the hook and check the answer. An argument that is not given is ``None``."""
@@ -36,12 +40,16 @@ class Plugin:
             answer = self._caller(**arguments)
         except (AncplugError, MemoryError):
             raise
-        except Exception as error:
-            raise self.error(f"raised {type(error).__name__}: {error}") from error
+        except (Exception, SystemExit) as error:
+            names = ", ".join(type(wrapper).__name__ for wrapper in self.wrappers)
+            around = f"(or its wrapper {names}) " if names else ""
+            raise self.error(f"{around}raised {type(error).__name__}: {error}") from error
         try:
             return ANSWER_CHECKS[self.hook](answer, arguments)
         except BadAnswerError as error:
             raise self.error(f"returned {error}.") from None
+        except (AttributeError, TypeError, ValueError) as error:
+            raise self.error(f"returned an answer that cannot be read: {error}") from error
 
     def takes(self, argument: str) -> bool:
         return any(
@@ -74,7 +82,9 @@ class Plugin:
                 manager.register(plugin)
             manager.check_pending()
         except pluggy.PluginValidationError as error:
-            raise self.error(f"does not fit the hook: {error}") from None
+            # pluggy names a plugin by its address, which would make results differ between runs.
+            fault = re.sub(r"'\d+' | at 0x\w+", "", " ".join(str(error).split()))
+            raise self.error(f"does not fit the hook: {fault}") from None
         caller: pluggy.HookCaller = getattr(manager.hook, f"ancplug_{self.hook}")
         if not any(found.plugin is self.instance for found in caller.get_hookimpls()):
             raise self.error(f"has no method ancplug_{self.hook} marked with @ancplug.hookimpl.")
@@ -110,7 +120,8 @@ def resolve(hook: str, request: object, wrappers: Sequence[object] = ()) -> Plug
         entries = [entry for entry in discovery.installed(hook) if entry.value == target]
         name = entries[0].name if entries else kind.__name__.lower()
         package = discovery.package_of(entries[0]) if entries else ("", "")
-    plugin = Plugin(hook, name, instance, *package, tuple(wrappers))
+    nonce = "" if package[1] and not wrappers else os.urandom(8).hex()
+    plugin = Plugin(hook, name, instance, *package, tuple(wrappers), nonce)
     plugin.takes("")  # A bad signature is refused here, before any work starts.
     return plugin
 

@@ -1,4 +1,4 @@
-"""Places to run a task: local worker processes, or a dask cluster."""
+"""Places to run a task: what each must offer, and local worker processes."""
 
 import os
 import pickle
@@ -6,17 +6,15 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 from weakref import WeakSet
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from ancplug.errors import WorkerError
-from ancplug.model.arrays import Array, Rows, row_slices
+from ancplug.errors import PluginError, WorkerError
+from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Genotypes
 from ancplug.running.scratch import ScratchFile
 from ancplug.running.signals import sheltering_children
@@ -40,7 +38,8 @@ def available_cores() -> int:
 
 
 class Pool(Protocol):
-    size: int
+    @property
+    def size(self) -> int: ...
 
     def share(self, value: object) -> object:
         """Send a value to the workers once; tasks then carry only the handle returned."""
@@ -79,7 +78,10 @@ class ProcessPool:
 
         self._files.add(file := ScratchFile())
         with file.path.open("wb") as stream:
-            dump(value, stream)
+            try:
+                dump(value, stream)
+            except (pickle.PicklingError, TypeError) as error:
+                raise _unsendable(error) from error
         return file
 
     def submit(
@@ -116,6 +118,12 @@ class ProcessPool:
             raise WorkerError(
                 "A worker process died, most often for lack of memory. Try again with fewer jobs."
             ) from error
+        except pickle.PicklingError as error:
+            raise _unsendable(error) from error
+
+
+def _unsendable(error: Exception) -> PluginError:
+    return PluginError(f"A plugin cannot be sent to a worker ({error}). Fix it, or use jobs=1.")
 
 
 def _start_worker(parent: int) -> None:
@@ -138,67 +146,3 @@ def _run_in_process(
     function: TaskFunction, genotypes: ScratchFile, shared: ScratchFile, task: object
 ) -> dict[str, Array]:
     return run_task(function, _load_shared(genotypes.path), _load_shared(shared.path), task)
-
-
-class ClusterPool:
-    """The workers of a ``dask.distributed`` client, which need not see this machine's files."""
-
-    def __init__(self, client: Any) -> None:
-        self._client = client
-        self.size = max(1, sum(client.nthreads().values()))
-        self._futures: list[Any] = []
-
-    def share(self, value: object) -> Any:
-        if isinstance(value, Genotypes):
-            dosages = None if value.dosages is None else _in_memory(value.dosages)
-            value = replace(value, calls=_in_memory(value.calls), dosages=dosages)
-        # Unlike scattered data, a task's result is made again if the worker that held it dies.
-        return self._keep(self._client.submit(_Sealed.open, _Sealed(value), pure=False))
-
-    def submit(
-        self, function: TaskFunction, genotypes: object, shared: object, task: object
-    ) -> Any:
-        sealed = _Sealed((function, task))
-        return self._client.submit(_run_on_cluster, sealed, genotypes, shared, pure=False)
-
-    def wait(self, futures: list[Any]) -> set[Any]:
-        from distributed import wait
-
-        with self._client.as_current():
-            return set(wait(futures, return_when="FIRST_COMPLETED").done)
-
-    def result(self, future: Any) -> dict[str, Array]:
-        from distributed import KilledWorker
-
-        try:
-            arrays: dict[str, Array] = future.result()
-        except KilledWorker as error:
-            raise WorkerError(f"A task killed each cluster worker that ran it: {error}") from error
-        return arrays
-
-    def close(self) -> None:
-        self._client.cancel(self._futures)
-
-    def _keep(self, future: Any) -> Any:
-        self._futures.append(future)
-        return future
-
-
-class _Sealed:
-    """Keeps dask from taking apart the tuples and dataclasses in a task."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def open(self) -> Any:
-        return self.value
-
-
-def _in_memory(matrix: Rows) -> Array:
-    return np.concatenate([matrix[rows] for rows in row_slices(matrix.shape)])
-
-
-def _run_on_cluster(sealed: _Sealed, genotypes: Genotypes, shared: object) -> dict[str, Array]:
-    function, task = sealed.value
-    with threadpool_limits(1):
-        return run_task(function, genotypes, shared, task)

@@ -1,6 +1,8 @@
 """Finished tasks kept on disk, so that a broken run carries on where it stopped."""
 
 import hashlib
+import os
+import pickle
 import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -43,7 +45,10 @@ class SavedWork:
     def digest(value: object) -> str:
         import joblib
 
-        return str(joblib.hash(value, hash_name="sha1"))
+        try:
+            return str(joblib.hash(value, hash_name="sha1"))
+        except (pickle.PicklingError, AttributeError, TypeError):
+            return os.urandom(20).hex()  # Such as a local class, whose work is never reused.
 
     @staticmethod
     def has(path: Path) -> bool:

@@ -11,8 +11,8 @@ from typing import Any
 from ancplug.errors import InputError
 from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Genotypes
+from ancplug.running.cluster import ClusterPool
 from ancplug.running.pools import (
-    ClusterPool,
     Pool,
     ProcessPool,
     TaskFunction,
@@ -126,7 +126,8 @@ class Workers:
         while waiting or running:
             # Stay near the oldest task, so that results waiting on it do not fill the memory.
             oldest = min(running.values()) if running else waiting[0]
-            while waiting and waiting[0] < oldest + TASKS_AHEAD * pool.size:
+            furthest = oldest + TASKS_AHEAD * pool.size
+            while waiting and waiting[0] < furthest:
                 number = waiting.popleft()
                 future = pool.submit(function, self._genotypes_handle, handle, tasks[number])
                 running[future] = number

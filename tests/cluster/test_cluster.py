@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +14,11 @@ import xarray as xr
 from click.testing import CliRunner
 
 import ancplug
-from ancplug import Genotypes, PluginError, WorkerError, hookimpl
+from ancplug import Genotypes, InputError, PluginError, WorkerError, hookimpl
 from ancplug.checks import calibrate_scan
 from ancplug.cli.main import main
 from ancplug.running import scratch
+from ancplug.running.cluster import ClusterPool
 from ancplug.running.workers import Workers
 from tests.plugins.installing import ROOT
 
@@ -95,6 +97,61 @@ def test_genotypes_are_sent_once_a_worker_and_released(client):
     while client.cluster.scheduler.tasks:
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def test_workers_keep_their_genotypes_between_stages(client, simulated):
+    """dask's memory manager drops a copy that no task is waiting for."""
+    with closing(Workers(simulated[0], client=client)) as workers:
+        list(workers.map(count_uses, range(16), label=""))
+        time.sleep(client.cluster.scheduler.extensions["amm"].interval + 0.5)
+        assert not any(answer["first"] for answer in workers.map(count_uses, range(16), label=""))
+    assert client.amm.running()
+
+
+def test_large_genotypes_raise_no_warning(client):
+    counted = np.ones((4000, 4000), np.uint8)
+    with (
+        closing(Workers(Genotypes.from_counts(counted, counted), client=client)) as workers,
+        warnings.catch_warnings(action="error", category=UserWarning),
+    ):
+        assert [answer["call"] for answer in workers.map(count_uses, [3999], label="")] == [1]
+
+
+def test_a_plugin_that_the_workers_lack_is_named(client, tmp_path, monkeypatch):
+    source = "import ancplug\nclass Fit:\n    @ancplug.hookimpl\n    def ancplug_fit(self): ..."
+    (tmp_path / "only_here.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(WorkerError, match=r"No module named 'only_here'.* Install"):
+        ancplug.fit(SMALL, k=2, fitter=__import__("only_here").Fit(), client=client)
+
+
+def test_something_other_than_a_client_is_refused(client):
+    with pytest.raises(InputError, match=r"distributed\.Client"):
+        ancplug.fit(SMALL, k=2, client=client.scheduler.address)
+
+
+def test_a_lost_connection_is_one_error(client, simulated):
+    second = type(client)(client.scheduler.address, set_as_default=False)
+    with closing(Workers(simulated[0], client=second)) as workers:
+        answers = workers.map(count_uses, range(40), label="")
+        next(answers)
+        second.close()
+        with pytest.raises(WorkerError, match="lost"):
+            list(answers)
+    client.amm.start()
+
+
+def test_workers_that_join_later_are_used(client, simulated):
+    """As on Slurm, where jobs leave the queue one by one."""
+    client.cluster.scale(0)
+    while client.nthreads():
+        time.sleep(0.05)
+    pool = ClusterPool(client)
+    with closing(pool):
+        assert pool.size == 1
+        client.cluster.scale(2)
+        client.wait_for_workers(2)
+        assert pool.size == 2
 
 
 def test_a_plugins_failure_on_a_worker_names_it(client):

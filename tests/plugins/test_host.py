@@ -1,6 +1,5 @@
 """Finding, choosing, wrapping and blaming plugins."""
 
-import re
 import subprocess
 import sys
 from dataclasses import dataclass, replace
@@ -79,6 +78,13 @@ FAULTS = {
     "returned 'z' of shape": method(
         "ancplug_residual(self)", "return ancplug.Diagnostic('', {'z': ('samples', [1, 2])})"
     ),
+    "raised SystemExit": method("ancplug_residual(self)", "raise SystemExit(1)"),
+    "returned findings as": method(
+        "ancplug_residual(self)", "return ancplug.Diagnostic('', findings='Bad.')"
+    ),
+    "returned an answer that cannot be read": method(
+        "ancplug_residual(self)", "return ancplug.Diagnostic('', [1])"
+    ),
     "must take 'fit'": method("ancplug_residual(self, fit=None)", "pass"),
     "must take 'blocks'": method("ancplug_residual(self, *, blocks)", "pass"),
     "must take 'others'": method("ancplug_residual(self, **others)", "pass"),
@@ -96,8 +102,7 @@ def test_a_faulty_plugin_is_named_and_stops_no_other(fault, tiny, install, run):
     assert "residual plugin 'faulty' of stranger" in str(caught.value)
 
     result = ancplug.residual(tiny, k=1, jobs=1)
-    (broken,) = ancplug.provenance(result)["residual"]["broken"]
-    assert re.search(f"'faulty' of stranger .*{fault}", broken)
+    assert ancplug.provenance(result)["residual"]["broken"] == [str(caught.value)]
     assert "residual_correlation_matrix" in result
     listing = run(["plugins"])
     assert listing.exit_code == 0

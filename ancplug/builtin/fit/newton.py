@@ -21,8 +21,8 @@ class Newton:
 
     tolerance: float = 1e-3
     """Stop when a full step is expected to add less than this to the log-likelihood."""
-    refit_tolerance: float = 0.1
-    """The same for a weighted warm start: a bootstrap replicate, which moves by thousands."""
+    refit_tolerance: float = 2e-5
+    """The same for a bootstrap replicate, for each free entry of Q. Each gains about a half."""
     max_iterations: int = 1000
 
     def __post_init__(self) -> None:
@@ -58,7 +58,9 @@ class Newton:
         q, f = onto_simplex(all_q[columns]), np.clip(all_f[rows].T, LOW, HIGH, order="C")
         move_q, move_f = fixed_q is None and k > 1, fixed_f is None
         weighted = variant_weights is not None or sample_weights is not None
-        is_refit = weighted and warm_start is not None
+        tolerance = self.tolerance
+        if weighted and warm_start is not None:
+            tolerance = max(tolerance, self.refit_tolerance * n_samples * (k - 1))
 
         with ThreadPoolExecutor(threads) as pool:
             mapper = pool.map if threads > 1 else map
@@ -76,7 +78,7 @@ class Newton:
                 likelihood,
                 first,
                 move_q=move_q,
-                tolerance=self.refit_tolerance if is_refit else self.tolerance,
+                tolerance=tolerance,
                 max_iterations=self.max_iterations,
             )
         if move_q:
