@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancplug.builtin.fit.basis import LARGEST_K, balance
+from ancplug.builtin.fit.derivatives import TILE_WIDTH
+from ancplug.builtin.fit.frequencies import HIGH, LOW
 from ancplug.builtin.fit.mixing import Mixer
 from ancplug.builtin.fit.quadratic import simplex_step
-from ancplug.builtin.fit.sweep import HIGH, LOW, Likelihood, Sweep
+from ancplug.builtin.fit.sweep import Likelihood, Sweep
 from ancplug.model.arrays import Array
 
 SMALLEST_SHARE = 1e-3
@@ -86,4 +88,5 @@ def _short_of_bounds(new: Array, old: Array) -> Array:
 
 def _rounding(sweep: Sweep) -> float:
     """The noise in a log-likelihood that is summed from float32 terms."""
-    return 2e-7 * abs(sweep.loglik) / math.sqrt(min(sweep.f.shape[1], 100_000))
+    sums = sweep.f.shape[1] * math.ceil(len(sweep.q) / TILE_WIDTH)
+    return 2e-7 * abs(sweep.loglik) / math.sqrt(min(sums, 100_000))

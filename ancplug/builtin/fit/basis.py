@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ancplug.builtin.fit.frequencies import HIGH, LOW
 from ancplug.builtin.fit.quadratic import RIDGE
-from ancplug.builtin.fit.sweep import HIGH, LOW, Sweep
+from ancplug.builtin.fit.sweep import Sweep
 from ancplug.model.arrays import Array
 
 LARGEST_K = 30

@@ -14,6 +14,8 @@ import numpy as np
 from ancplug.model.arrays import Array
 
 TILE_CELLS = 48 * 1024
+THREADED_FROM = 16_000_000
+"""Larger data get threads, and tiles three times as large so that they seldom wait for the GIL."""
 TILE_WIDTH = 1024
 
 
@@ -56,10 +58,11 @@ def _aligned(cells: int, dtype: type) -> Array:
 class Tiles:
     """One thread's buffers."""
 
-    def __init__(self, n_samples: int, sample_weights: Array | None) -> None:
+    def __init__(self, shape: tuple[int, ...], sample_weights: Array | None) -> None:
+        n_samples, tile = shape[1], TILE_CELLS * (3 if math.prod(shape) >= THREADED_FROM else 1)
         width = math.ceil(n_samples / math.ceil(n_samples / TILE_WIDTH))
         self._columns = [slice(start, start + width) for start in range(0, n_samples, width)]
-        self._height = max(8, TILE_CELLS // width // 8 * 8)
+        self._height = max(8, tile // width // 8 * 8)
         self._sample_weights = sample_weights
         cells = 2 * self._height * width
         self._floats = [_aligned(cells, np.float32) for _ in range(3)]
@@ -87,7 +90,7 @@ class Tiles:
         by_variant = np.empty((len(self._columns), 2, f.shape[1]), np.float32)
         for rows, columns, counts, p, spare in self._tiles(calls, f, q):
             total = by_variant[columns.start // self._columns[0].stop, :, rows]
-            np.vecdot(counts, np.log2(p, out=spare), out=total)
+            np.einsum("avs,avs->av", counts, np.log2(p, out=spare), out=total)
             first, second = _differentiate(counts, p)
             _accumulate(gradient[:, columns], weighted[:, rows], first, rows.start == 0)
             _accumulate(curvature[:, columns], pairs[:, rows], second, rows.start == 0)

@@ -1,14 +1,17 @@
 """The ``newton`` plugin."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from ancplug.builtin.fit.ascent import ascend
+from ancplug.builtin.fit.derivatives import THREADED_FROM
+from ancplug.builtin.fit.frequencies import HIGH, LOW
 from ancplug.builtin.fit.quadratic import onto_simplex
 from ancplug.builtin.fit.starts import random_q, regressed_f, spectral_q
-from ancplug.builtin.fit.sweep import HIGH, LOW, Likelihood
+from ancplug.builtin.fit.sweep import Likelihood
 from ancplug.hookspecs import hookimpl
 from ancplug.model.ancestry import AncestryFit
 from ancplug.model.arrays import Array, Subset
@@ -63,7 +66,7 @@ class Newton:
             tolerance = max(tolerance, self.refit_tolerance * n_samples * (k - 1))
 
         with ThreadPoolExecutor(threads) as pool:
-            mapper = pool.map if threads > 1 else map
+            mapper = pool.map if threads > 1 and math.prod(calls.shape) >= THREADED_FROM else map
             weights = by_variant[rows].astype(np.float32)
             likelihood = Likelihood(calls, k, weights, by_sample, move_f=move_f, mapper=mapper)
             if move_f and warm_start is None:
@@ -73,7 +76,7 @@ class Newton:
                     q = spectral_q(calls, k, rng) if spectral else random_q(len(q), k, rng)
                 f = regressed_f(likelihood, q)
             # A warm start is measured as it stands, so that nothing below it is ever returned.
-            first = likelihood.sweep(q, f, f_share=warm_start is None)
+            first = likelihood.sweep(q, f, f_share=float(warm_start is None))
             outcome = ascend(
                 likelihood,
                 first,

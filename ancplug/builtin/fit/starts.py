@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ancplug.builtin.fit.frequencies import HIGH, LOW
 from ancplug.builtin.fit.quadratic import onto_simplex
-from ancplug.builtin.fit.sweep import HIGH, LOW, Likelihood
+from ancplug.builtin.fit.sweep import Likelihood
 from ancplug.model.arrays import Array, Rows, row_slices
 from ancplug.model.genotypes import unpack_calls
 

@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ancplug.builtin.fit.derivatives import Tiles, pair_index, pair_products, single_precision
-from ancplug.builtin.fit.quadratic import box_step
-from ancplug.model.ancestry import BOUND
+from ancplug.builtin.fit.derivatives import Tiles, pair_index, single_precision
+from ancplug.builtin.fit.frequencies import FrequencyStepper
 from ancplug.model.arrays import Array, Rows
 from ancplug.model.genotypes import unpack_calls
 
 BAND_CELLS = 1 << 22
 BAND_HESSIAN_CELLS = 1 << 19
-LOW, HIGH = np.float32(BOUND), np.float32(1 - BOUND)
 
 Mapper = Callable[[Callable[[Any], Any], list[slice]], Iterator[Any]]
 
@@ -64,9 +62,8 @@ class Likelihood:
     def sweep(self, q: Array, f: Array, f_share: float) -> Sweep:
         """Take ``f_share`` of F's Newton step, unless F is held fixed."""
         k, q32 = len(f), single_precision(q)
-        q_pairs = pair_products(q32, q32)
         members = q32.sum(1) if self._sample_weights is None else q32 @ self._sample_weights
-        copies = self.ploidy * members[:, None]
+        stepper = FrequencyStepper(q32, self.ploidy * members[:, None])
         new_f = np.empty_like(f) if self.move_f else f
         pressure, stiffness = np.empty((2, k, f.shape[1] * self.move_f), np.float32)
 
@@ -74,16 +71,11 @@ class Likelihood:
             calls, weights, gain = self.calls[rows], self._variant_weights[rows], 0.0
             if self.move_f:
                 old = f[:, rows]
-                gradient, pairs = self._tiles().in_f(calls, old, q32, q_pairs)
-                diagonal = pairs[pair_index(k).diagonal()]
-                step, left = box_step(pairs[pair_index(k)], gradient, *_reach(old, diagonal))
-                gain = float(np.vdot(gradient + left, step * weights)) / 2
-                _free_from_bounds(step, diagonal, gradient, old, copies)
-                step *= np.float32(f_share)
-                step += old
-                np.clip(step, LOW, HIGH, out=new_f[:, rows])
-                np.multiply(left, weights, out=pressure[:, rows])
-                np.multiply(diagonal, weights, out=stiffness[:, rows])
+                step = stepper.polished(self._tiles(), calls, old)
+                gain = float(step.gains @ weights)
+                new_f[:, rows] = step.f if f_share == 1 else old + f_share * (step.f - old)
+                np.multiply(step.pressure, weights, out=pressure[:, rows])
+                np.multiply(step.stiffness, weights, out=stiffness[:, rows])
             return gain, *self._tiles().in_q(calls, new_f[:, rows], q32, weights)
 
         totals: list[Any] = [np.float64(0)] * 4
@@ -95,36 +87,6 @@ class Likelihood:
 
     def _tiles(self) -> Tiles:
         if not hasattr(self._local, "tiles"):
-            self._local.tiles = Tiles(self.calls.shape[1], self._sample_weights)
+            self._local.tiles = Tiles(self.calls.shape, self._sample_weights)
         tiles: Tiles = self._local.tiles
         return tiles
-
-
-def _reach(f: Array, curvature: Array) -> tuple[Array, Array]:
-    """How far each frequency may fall and rise in one step.
-
-    Newton's parabola overshoots a logarithm. ``curvature × distance²`` is about the number of
-    allele copies that rest on a frequency, and where any do it stops short of the bound.
-    """
-    reach = np.stack([f - LOW, HIGH - f])
-    copies = reach * reach
-    copies *= curvature
-    share = (copies <= 0.25).astype(np.float32)
-    reach *= np.maximum(share, np.float32(0.75), out=share)
-    return np.negative(reach[0], out=reach[0]), reach[1]
-
-
-def _free_from_bounds(
-    step: Array, curvature: Array, gradient: Array, f: Array, copies: Array
-) -> None:
-    """Take the EM step where it is the longer one, and lower the curvature to match.
-
-    From a frequency far too small for the alleles seen, Newton can only double it. That shows
-    as more curvature than the component's ``copies`` could give at the optimum.
-    """
-    spread = f * (1 - f)
-    stuck = np.divmod(np.flatnonzero(curvature * spread > 1.3 * copies), f.shape[1])
-    spread, newton_step = spread[stuck], step[stuck]
-    em_step = spread * gradient[stuck] / copies[stuck[0], 0]
-    step[stuck] = taken = np.where(em_step * newton_step > newton_step**2, em_step, newton_step)
-    curvature[stuck] *= (spread / np.maximum(spread, np.abs(taken))) ** 2
