@@ -4,12 +4,11 @@ A scenario is ``(name, size_in_words, expected_finding_kinds, make)``. ``make(se
 genotypes and the K to fit. A fault counts as named if a finding has any of the expected kinds; a
 correct model expects none. Unless said otherwise there are 120 samples and 4,000 linked variants
 from three sources at an FST of 0.1, a fifth of the samples are admixed, and 2% of calls are
-missing. Run this file to measure the residual check alone: ``ancestry_faults.py FIRST_SEED COUNT``.
+missing.
 """
 
-import sys
-from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -66,6 +65,16 @@ def _founders(rng, truth, count):
 
 def k_too_small(seed):
     genotypes, _, rng = _base(seed, k=K + 1, fst=0.03)
+    return _finished(genotypes, rng), K
+
+
+def k_too_large(seed):
+    genotypes, _, rng = _base(seed)
+    return _finished(genotypes, rng), K + 1
+
+
+def competing_optima(sources, seed):
+    genotypes, _, rng = _base(seed, k=sources)
     return _finished(genotypes, rng), K
 
 
@@ -140,7 +149,12 @@ def correct(*, missing=0.0, by_group=False, labels=False, **changes):
 
 _STRUCTURE = ("hidden_structure", "poorly_fitted_group")
 SCENARIOS = [
-    ("K too small", "four sources at FST 0.03, fitted with K = 3", _STRUCTURE, k_too_small),
+    (
+        "K too small",
+        "four sources at FST 0.03, fitted with K = 3",
+        (*_STRUCTURE, "k_too_small"),
+        k_too_small,
+    ),
     (
         "unsampled source",
         "16 samples draw 40–60% from an unsampled source at FST 0.2",
@@ -190,18 +204,23 @@ SCENARIOS = [
     ),
 ]
 
-
-def main(first_seed, count):
-    for name, _, expected, make in SCENARIOS:
-        hits, seen = 0, Counter()
-        for seed in range(first_seed, first_seed + count):
-            genotypes, k = make(seed)
-            result = ancplug.residual(genotypes, k=k, runs=1, seed=seed, jobs=1)
-            kinds = {finding.kind for finding in ancplug.findings(result)["residual"].findings}
-            hits += bool(kinds & set(expected) if expected else kinds)
-            seen.update(kinds)
-        print(f"{name}: {'named' if expected else 'any finding'} in {hits}/{count}", dict(seen))
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+UNSEEN_IN_RESIDUALS = [
+    (
+        "K too large",
+        "three sources, fitted with K = 4",
+        ("k_too_large", "unstable_component"),
+        k_too_large,
+    ),
+    (
+        "competing optima",
+        "four equally distant sources, fitted with K = 3",
+        ("competing_optima",),
+        partial(competing_optima, 4),
+    ),
+    (
+        "competing optima, many",
+        "six equally distant sources, fitted with K = 3",
+        ("competing_optima",),
+        partial(competing_optima, 6),
+    ),
+]

@@ -7,7 +7,8 @@ is a matrix product of those. Here Q is K × samples and F is K × variants, bot
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,10 @@ class Tiles:
     """One thread's buffers."""
 
     def __init__(self, shape: tuple[int, ...], sample_weights: Array | None) -> None:
-        n_samples, tile = shape[1], TILE_CELLS * (3 if math.prod(shape) >= THREADED_FROM else 1)
+        n_samples, threaded = shape[1], math.prod(shape) >= THREADED_FROM
+        tile = TILE_CELLS * (3 if threaded else 1)
+        # vecdot is the faster, but holds the GIL when it has so few results.
+        self._row_dots: Any = partial(np.einsum, "avs,avs->av") if threaded else np.vecdot
         width = math.ceil(n_samples / math.ceil(n_samples / TILE_WIDTH))
         self._columns = [slice(start, start + width) for start in range(0, n_samples, width)]
         self._height = max(8, tile // width // 8 * 8)
@@ -90,7 +94,7 @@ class Tiles:
         by_variant = np.empty((len(self._columns), 2, f.shape[1]), np.float32)
         for rows, columns, counts, p, spare in self._tiles(calls, f, q):
             total = by_variant[columns.start // self._columns[0].stop, :, rows]
-            np.einsum("avs,avs->av", counts, np.log2(p, out=spare), out=total)
+            self._row_dots(counts, np.log2(p, out=spare), out=total)
             first, second = _differentiate(counts, p)
             _accumulate(gradient[:, columns], weighted[:, rows], first, rows.start == 0)
             _accumulate(curvature[:, columns], pairs[:, rows], second, rows.start == 0)
