@@ -12,7 +12,7 @@ import numpy as np
 from ancplug.builtin.fit.frequencies import HIGH, LOW
 from ancplug.builtin.fit.quadratic import RIDGE
 from ancplug.builtin.fit.sweep import Sweep
-from ancplug.model.arrays import Array
+from ancplug.model.arrays import Array, row_slices
 
 LARGEST_K = 30
 """Above this the K² unknowns cost more than the sweeps that they save."""
@@ -21,6 +21,7 @@ NEAR_BOUND = 0.05
 DAMPING = 1e-3
 LARGEST_CHANGE = 0.2
 STEPS = 4
+PART_CELLS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,20 +67,32 @@ def balance(sweep: Sweep, q: Array, q_pressure: Array) -> tuple[Array, Array, fl
     of_q = _Springs(*np.array([q.T, q.T - q_pressure.T / stiffness, stiffness], np.float32))
 
     independence = (1 / (np.diag(np.linalg.inv(gram)) * np.diag(gram))).astype(np.float32)
-    stiffness = sweep.f_stiffness * independence[:, None] + np.float32(RIDGE)
-    pressure = sweep.f_pressure * ((sweep.f <= 2 * LOW) | (sweep.f >= HIGH - LOW))
-    rest = sweep.f + pressure / stiffness
-    near = np.flatnonzero((np.abs(sweep.f - np.float32(0.5)) > 0.5 - NEAR_BOUND).any(0))
-    stride = 1 + len(near) // MOST_SPRING_VARIANTS
-    some = near[::stride]
-    of_f = _Springs(sweep.f[:, some], rest[:, some], stiffness[:, some] * np.float32(stride))
-    # The sample of variants gives the shape of the response, and all of them its level.
-    level: Array = -(pressure @ sweep.f.T) - of_f.force(of_f.stretch(0 * identity))
+    of_f, rest, level = _frequency_springs(sweep, independence[:, None])
 
     change, gain = _relax(of_q, of_f, taken, level, DAMPING * np.kron(gram, mean_curvature))
     change *= min(1, LARGEST_CHANGE / (np.abs(change).sum(1).max() + RIDGE))
-    rest += (np.linalg.inv(identity + change + taken) - identity).astype(np.float32) @ sweep.f
+    answer = (np.linalg.inv(identity + change + taken) - identity).astype(np.float32)
+    for part in row_slices(rest.T.shape, PART_CELLS):
+        rest[:, part] += answer @ sweep.f[:, part]
     return change, np.clip(rest, LOW, HIGH, out=rest), gain
+
+
+def _frequency_springs(sweep: Sweep, independence: Array) -> tuple[_Springs, Array, Array]:
+    """A sample of F's springs, every entry's resting place, and the force not sampled."""
+    k, n_variants = sweep.f.shape
+    rest, near, force = np.empty_like(sweep.f), np.empty(n_variants, bool), np.zeros((k, k))
+    for part in row_slices((n_variants, k), PART_CELLS):
+        f = sweep.f[:, part]
+        distance = np.minimum(f, 1 - f)
+        pressure = sweep.f_pressure[:, part] * (distance <= 2 * LOW)
+        rest[:, part] = f + pressure / (sweep.f_stiffness[:, part] * independence + RIDGE)
+        near[part] = distance.min(0) < NEAR_BOUND
+        force -= pressure @ f.T
+    stride = 1 + int(near.sum()) // MOST_SPRING_VARIANTS
+    some = np.flatnonzero(near)[::stride]
+    stiffness = (sweep.f_stiffness[:, some] * independence + RIDGE) * stride
+    springs = _Springs(sweep.f[:, some], rest[:, some], stiffness)
+    return springs, rest, force - springs.force(springs.stretch(np.zeros((k, k))))
 
 
 def _relax(

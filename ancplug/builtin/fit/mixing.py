@@ -8,7 +8,7 @@ from ancplug.builtin.fit.quadratic import onto_simplex
 from ancplug.model.arrays import Array
 
 DEPTH = 5
-MOST_BYTES = 160 << 20
+MOST_BYTES = 64 << 20
 FAR_FROM_OPTIMUM = 0.3
 
 

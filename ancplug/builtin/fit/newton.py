@@ -48,9 +48,9 @@ class Newton:
     ) -> AncestryFit:
         n_variants, n_samples = genotypes.calls.shape
         all_q = np.full((n_samples, k), 1 / k) if warm_start is None else warm_start.q
-        all_f = np.full((n_variants, k), 0.5) if warm_start is None else warm_start.f
+        all_f = np.broadcast_to(0.5, (n_variants, k)) if warm_start is None else warm_start.f
         all_q = np.array(all_q if fixed_q is None else fixed_q, np.float64)
-        all_f = np.array(all_f if fixed_f is None else fixed_f, np.float32)
+        all_f = all_f if fixed_f is None else fixed_f
 
         # What has no weight is not read at all.
         variants, samples = _weighted(variant_weights), _weighted(sample_weights)
@@ -58,7 +58,10 @@ class Newton:
         calls = Subset(genotypes.calls, variants, samples)
         by_variant = np.ones(n_variants) if variant_weights is None else variant_weights
         by_sample = None if sample_weights is None else sample_weights[columns].astype(np.float32)
-        q, f = onto_simplex(all_q[columns]), np.clip(all_f[rows].T, LOW, HIGH, order="C")
+        q, f = (
+            onto_simplex(all_q[columns]),
+            np.array(all_f[rows].T, np.float32, order="C").clip(LOW, HIGH),
+        )
         move_q, move_f = fixed_q is None and k > 1, fixed_f is None
         weighted = variant_weights is not None or sample_weights is not None
         tolerance = self.tolerance
@@ -76,16 +79,16 @@ class Newton:
                     q = spectral_q(calls, k, rng) if spectral else random_q(len(q), k, rng)
                 f = regressed_f(likelihood, q)
             # A warm start is measured as it stands, so that nothing below it is ever returned.
-            first = likelihood.sweep(q, f, f_share=float(warm_start is None))
             outcome = ascend(
                 likelihood,
-                first,
+                likelihood.sweep(q, f, f_share=float(warm_start is None)),
                 move_q=move_q,
                 tolerance=tolerance,
                 max_iterations=self.max_iterations,
             )
         if move_q:
             all_q[columns] = outcome.q
+        all_f = all_f.astype(np.float32)
         if move_f:
             all_f[rows] = outcome.f.T
         return AncestryFit(all_q, all_f, outcome.converged, outcome.iterations)
