@@ -13,8 +13,8 @@ from ancplug.checks.calibrate_model import Models
 from ancplug.checks.calibrate_options import CalibrateOptions, TraitOptions, listed
 from ancplug.checks.calibrate_plain import as_table, table_genotypes
 from ancplug.checks.calibrate_plan import Plan, plan_calibration
+from ancplug.checks.calibrate_rows import Rows
 from ancplug.checks.calibrate_scan import scan
-from ancplug.checks.calibrate_tasks import Rows
 from ancplug.checks.results import finish, result_dataset
 from ancplug.model.arrays import Array
 from ancplug.model.filters import with_notes

@@ -10,8 +10,8 @@ from ancplug.checks.analysis import Analysis
 from ancplug.checks.calibrate_estimate import STATUSES, estimate
 from ancplug.checks.calibrate_model import with_variant
 from ancplug.checks.calibrate_plan import Plan
+from ancplug.checks.calibrate_rows import effect
 from ancplug.checks.calibrate_study import Study
-from ancplug.checks.calibrate_tasks import effect
 from ancplug.model.arrays import Array
 
 MAIN_ANCESTRY = 0.7

@@ -52,7 +52,7 @@ def read_copies(genotypes: Genotypes, rows: slice | Array, samples: Array) -> Co
         dosages[~called] = 0
         ploidy = np.maximum(2, np.ceil(dosages.max(1, keepdims=True) - 0.01))
         return Copies(dosages, None if called.all() else called, ploidy)
-    counted, copies = unpack_calls(genotypes.calls[rows].take(samples, axis=1))
+    counted, copies = unpack_calls(genotypes.calls[rows].take(samples, axis=1, mode="wrap"))
     ploidy = np.maximum(copies.max(1, keepdims=True), 1)
     called, values = copies == ploidy, counted.view(np.int8)
     if called.all():

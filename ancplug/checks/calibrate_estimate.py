@@ -29,18 +29,19 @@ class Estimate:
 
     @property
     def usable(self) -> bool:
-        return self.status == "ok" or (self.firth is not None and self.firth.converged)
+        return self.status == "ok" or bool(self.firth and self.firth.converged)
 
     @property
     def coefficients(self) -> Array:
         """In the design's units, with 0 for a collinear column. NaN where there is no estimate."""
-        return np.asarray(self.basis.transform @ self._on_basis()[0])
+        return np.asarray(self.basis.transform @ self.on_basis()[0])
 
     @property
     def covariance(self) -> Array:
-        return np.asarray(self.basis.transform @ self._on_basis()[1] @ self.basis.transform.T)
+        return np.asarray(self.basis.transform @ self.on_basis()[1] @ self.basis.transform.T)
 
-    def _on_basis(self) -> tuple[Array, Array]:
+    def on_basis(self) -> tuple[Array, Array]:
+        """The coefficients of the orthogonal columns, and their covariance."""
         rank = self.basis.columns.shape[1]
         if not self.usable:
             return np.full(rank, np.nan), np.full((rank, rank), np.nan)

@@ -16,8 +16,8 @@ from ancplug.checks.calibrate_coefficients import (
 )
 from ancplug.checks.calibrate_estimate import Estimate, estimate
 from ancplug.checks.calibrate_plan import Plan
+from ancplug.checks.calibrate_rows import allele_summary, effect, scan_columns
 from ancplug.checks.calibrate_study import Study
-from ancplug.checks.calibrate_tasks import allele_summary, effect, scan_columns
 from ancplug.checks.calibrate_unseen import cross_validate, mean_scores, validate
 from ancplug.checks.results import diagnostic_record, diagnostic_variables
 from ancplug.errors import PluginError

@@ -5,8 +5,9 @@ import numpy as np
 from ancplug.checks.analysis import Analysis
 from ancplug.checks.calibrate_estimate import Estimate
 from ancplug.checks.calibrate_plan import Plan
+from ancplug.checks.calibrate_rows import Rows
 from ancplug.checks.calibrate_study import Study
-from ancplug.checks.calibrate_tasks import Rows, Scan, batch_cells, scan_variants
+from ancplug.checks.calibrate_tasks import Scan, batch_cells, scan_variants
 from ancplug.model.arrays import Array, row_slices
 from ancplug.model.logistic import SharedColumns
 from ancplug.numerics.logistic_separation import separated_samples
@@ -21,7 +22,7 @@ def scan(analysis: Analysis, plan: Plan, base: Estimate, study: Study) -> dict[s
     samples, outcome = study.samples, study.outcome
     genotypes, columns = analysis.genotypes, base.basis.columns
     calls = genotypes.n_variants * len(samples)
-    fit = base.fitted.fit if base.fitted and base.status == "ok" else None
+    start, covariance = base.on_basis()
     separated = np.zeros(len(outcome), bool)
     if base.status == "separated":
         separated = separated_samples(columns, outcome)
@@ -30,8 +31,8 @@ def scan(analysis: Analysis, plan: Plan, base: Estimate, study: Study) -> dict[s
         outcome=outcome,
         columns=columns,
         shared=SharedColumns(columns.T.astype("f4" if calls > LARGEST_IN_DOUBLE else "f8")),
-        start=None if fit is None else fit.coefficients[0],
-        variances=np.empty(0) if fit is None else fit.covariance[0].diagonal(),
+        start=start if base.usable else None,
+        variances=covariance.diagonal(),
         separated=separated,
         coding=plan.coding,
         fitter=plan.fitter,

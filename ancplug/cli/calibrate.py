@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-import ancplug
 from ancplug.cli import options
 from ancplug.cli.runner import run_check
 
@@ -54,4 +53,4 @@ def command(**arguments: Any) -> None:
     The covariate-only model is checked first. Then each --snp is checked in full or, with none,
     every variant is scanned. Writes variants.tsv.
     """
-    run_check(ancplug.calibrate, arguments)
+    run_check("calibrate", arguments)

@@ -26,12 +26,25 @@ class SharedColumns:
 
     def gram(self, weights: Array) -> Array:
         """``Xᵀ diag(w) X`` for each row of weights."""
-        k, n = self.values.shape
-        if len(weights) < 4 or k * k * n > 2 * LARGEST_PRODUCTS:
+        if self._one_by_one(len(weights)):
             return np.stack([(self.values * row) @ self.values.T for row in weights])
         products, position = self._products
         gram: Array = (weights @ products)[:, position]
         return gram
+
+    def quadratic(self, matrices: Array) -> Array:
+        """Each sample's ``xᵀAx``, for each symmetric matrix A."""
+        if self._one_by_one(len(matrices)):
+            return np.stack([((matrix @ self.values) * self.values).sum(0) for matrix in matrices])
+        first, second = np.triu_indices(len(self.values))
+        entries = (
+            np.where(first == second, 1, 2).astype(matrices.dtype) * matrices[:, first, second]
+        )
+        return np.asarray(entries @ self._products[0].T)
+
+    def _one_by_one(self, models: int) -> bool:
+        """Whether the table of the columns' products is not worth its time or its memory."""
+        return models < 4 or len(self.values) * self.values.size > 2 * LARGEST_PRODUCTS
 
     def at(self, start: Array) -> tuple[Array, Array]:
         """The probabilities and information at these coefficients, worked out once a scan."""
@@ -109,9 +122,18 @@ class LogisticBatch:
     def log_odds(self, coefficients: Array) -> Array:
         """Models × samples, for unused samples too."""
         coefficients, k = coefficients.astype(self.own.dtype), len(self.shared.values)
-        total: Array = coefficients[:, :k] @ self.shared.values
+        total: Array = _tiled(coefficients[:, :k], self.shared.values)
         for term in range(self.own.shape[1]):
             total += coefficients[:, k + term, None] * self.own[:, term]
+        return total
+
+    def log_odds_variance(self, covariance: Array) -> Array:
+        """Models × samples of ``xᵀCx``."""
+        covariance, k = covariance.astype(self.own.dtype), len(self.shared.values)
+        total = self.shared.quadratic(covariance[:, :k, :k])
+        covariance[:, k:, :k] *= 2
+        for term in range(self.own.shape[1]):
+            total += self.own[:, term] * self.log_odds(covariance[:, k + term])
         return total
 
     def probability(self, coefficients: Array) -> Array:
@@ -133,10 +155,7 @@ class LogisticBatch:
         """``Xᵀv``, as models × terms. One row of values may serve all models."""
         shared = self.shared.values
         sums = np.empty((len(self), self.n_terms))
-        # BLAS multiplies a few rows at a time without first copying them, which is twice as fast.
-        height = TILE if len(values) % TILE == 0 else len(values)
-        tiles = values.reshape(-1, height, values.shape[1]) @ shared.T
-        sums[:, : len(shared)] = tiles.reshape(len(values), len(shared))
+        sums[:, : len(shared)] = _tiled(values, shared.T)
         sums[:, len(shared) :] = np.vecdot(self.own, values[:, None])
         return sums
 
@@ -223,6 +242,20 @@ class LogisticModel:
     """The model as a batch of one, on orthogonal columns that span the design."""
     fitter: Callable[..., Any]
     """The chosen ``fit_logistic`` plugin: ``fitter(batch=...)`` returns a ``LogisticFit``."""
+
+
+def _tiled(rows: Array, matrix: Array) -> Array:
+    """``rows @ matrix``. BLAS takes a few rows at a time without copying them, twice as fast.
+
+    Single precision always uses whole tiles, so that a row's rounding is the same in any batch.
+    """
+    count, width = rows.shape
+    if count % TILE:
+        if rows.dtype != np.float32:
+            return np.asarray(rows @ matrix)
+        rows = np.concatenate([rows, np.zeros((-count % TILE, width), rows.dtype)])
+    tiles = np.ascontiguousarray(rows).reshape(len(rows) // TILE, TILE, width) @ matrix
+    return np.asarray(tiles.reshape(len(rows), matrix.shape[1])[:count])
 
 
 def expit(log_odds: Array) -> Array:

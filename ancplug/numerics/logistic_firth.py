@@ -5,46 +5,70 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancplug.model.arrays import Array
-from ancplug.model.logistic import expit, invert, variance
+from ancplug.model.logistic import LogisticBatch, invert, variance
+from ancplug.numerics.logistic_newton import log_likelihood
 
-MAX_ITERATIONS = 1000
 LONGEST_STEP = 5.0
-TOLERANCE = 1e-8
+TOLERANCE = {4: 1e-5, 8: 1e-8}
+"""The largest step that counts as converged, by the bytes in a float."""
 CHI_SQUARED_95 = 3.841458820694124
 
 
 @dataclass(frozen=True, eq=False)
 class FirthFit:
+    """Of one model or, with a first axis for the models, of a batch."""
+
     coefficients: Array
     covariance: Array
     """The inverse information, as in PLINK and brglm2."""
-    penalised_loglik: float
-    converged: bool
+    penalised_loglik: Array
+    converged: Array
+
+
+def firth_batch(
+    batch: LogisticBatch, start: Array, *, held: int = 0, max_iterations: int = 1000
+) -> FirthFit:
+    """Fit each model, with the last ``held`` coefficients kept at their start."""
+    count, free = len(batch), batch.n_terms - held
+    coefficients = np.array(np.broadcast_to(start, (count, batch.n_terms)), np.float64)
+    covariances = np.full((count, batch.n_terms, batch.n_terms), np.nan)
+    values, converged = np.full(count, -np.inf), np.zeros(count, bool)
+    active, step = np.arange(count), np.zeros_like(coefficients)
+    rounding = 1e-13 + 4 * np.finfo(batch.own.dtype).eps
+    for _ in range(max_iterations):
+        trial = coefficients[active] + step
+        value, probability, weight, covariance = _evaluate(batch, trial)
+        rose = np.isfinite(value) & (value >= values[active] - rounding * np.abs(values[active]))
+        moved = active[rose]
+        coefficients[moved], values[moved] = trial[rose], value[rose]
+        covariances[moved] = covariance[rose]
+        proposed = np.zeros_like(step)
+        with np.errstate(over="ignore", invalid="ignore"):  # A trial that fell can be singular.
+            proposed[:, :free] = _step(batch, probability, weight, covariance, free)
+            length = np.abs(proposed).max(1)
+            proposed *= LONGEST_STEP / np.maximum(length, LONGEST_STEP)[:, None]
+        step = np.where(rose[:, None], proposed, step / 2)
+        done = rose & (length < TOLERANCE[batch.own.itemsize])
+        converged[active[done]] = True
+        coefficients[active[done]] += step[done]
+        going = np.flatnonzero(~done & np.isfinite(values[active] + step.sum(1)))
+        if not going.size:
+            break
+        if going.size < active.size:
+            active, batch, step = active[going], batch.take(going), step[going]
+    return FirthFit(coefficients, covariances, values, converged)
 
 
 def firth(columns: Array, outcome: Array, start: Array | None = None, *, held: int = 0) -> FirthFit:
-    """Fit on orthogonal columns, with the last ``held`` coefficients kept at their start."""
-    coefficients = np.zeros(columns.shape[1]) if start is None else start
-    free = columns[:, : columns.shape[1] - held]
-    value, probability, covariance = _evaluate(columns, outcome, coefficients)
-    step, converged = np.zeros_like(coefficients), False
-    for _ in range(MAX_ITERATIONS):
-        if not np.isfinite(value):
-            break
-        weight = variance(probability)
-        leverage = weight * np.vecdot(columns @ covariance, columns)
-        score = (outcome - probability + leverage * (0.5 - probability)) @ free
-        curvature = (free.T * (weight * (1 + leverage))) @ free
-        step[: len(score)] = invert(curvature[None])[0] @ score
-        length = np.abs(step).max()
-        if not length >= TOLERANCE:
-            converged = bool(length < TOLERANCE)
-            break
-        step *= min(1, LONGEST_STEP / length)
-        while (trial := _evaluate(columns, outcome, coefficients + step))[0] < value - 1e-10:
-            step /= 2
-        coefficients, (value, probability, covariance) = coefficients + step, trial
-    return FirthFit(coefficients, covariance, value, converged)
+    """One model's fit, on orthogonal columns."""
+    start = np.zeros(columns.shape[1]) if start is None else start
+    fit = firth_batch(LogisticBatch.of_one(columns, outcome), start, held=held)
+    return FirthFit(*(values[0] for values in vars(fit).values()))
+
+
+def ratio_statistic(fit: FirthFit, restricted: FirthFit) -> Array:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.maximum(0, 2 * (fit.penalised_loglik - restricted.penalised_loglik)))
 
 
 def penalised_ratio(
@@ -55,9 +79,9 @@ def penalised_ratio(
     plain = np.zeros_like(fit.coefficients)
     plain[-held:] = value
     starts = (fit.coefficients + fit.covariance[:, -held:] @ gap, plain)
-    start = max(starts, key=lambda start: _evaluate(columns, outcome, start)[0])
-    restricted = firth(columns, outcome, start, held=held)
-    return max(0.0, 2 * (fit.penalised_loglik - restricted.penalised_loglik))
+    batch = LogisticBatch.of_one(columns, outcome)
+    start = max(starts, key=lambda start: float(_evaluate(batch, start[None])[0][0]))
+    return float(ratio_statistic(fit, firth(columns, outcome, start, held=held)))
 
 
 def profile_interval(columns: Array, outcome: Array, fit: FirthFit) -> Array:
@@ -78,12 +102,21 @@ def profile_interval(columns: Array, outcome: Array, fit: FirthFit) -> Array:
     return np.array(limits)
 
 
-def _evaluate(columns: Array, outcome: Array, coefficients: Array) -> tuple[float, Array, Array]:
-    log_odds = columns @ coefficients
-    probability = expit(log_odds)
-    information = (columns.T * variance(probability)) @ columns
+def _evaluate(batch: LogisticBatch, coefficients: Array) -> tuple[Array, Array, Array, Array]:
+    probability = batch.probability(coefficients)
+    weight = variance(probability)
+    information = batch.information(weight)
     sign, log_determinant = np.linalg.slogdet(information)
-    with np.errstate(divide="ignore"):
-        loglik = np.log(expit((2 * outcome - 1) * log_odds)).sum()
-    value = loglik + log_determinant / 2 if sign > 0 else -np.inf
-    return float(value), probability, invert(information[None])[0]
+    value = np.where(sign > 0, log_likelihood(batch, coefficients) + log_determinant / 2, -np.inf)
+    return value, probability, weight, invert(information)
+
+
+def _step(
+    batch: LogisticBatch, probability: Array, weight: Array, covariance: Array, free: int
+) -> Array:
+    """Newton's step for the data with each person's leverage added, half to each outcome."""
+    leverage = batch.log_odds_variance(covariance)
+    leverage *= weight
+    score = batch.cross(batch.residual(probability) + leverage * (0.5 - probability))
+    curvature = batch.information(weight * (1 + leverage))[:, :free, :free]
+    return np.asarray(np.vecdot(invert(curvature), score[:, None, :free]))

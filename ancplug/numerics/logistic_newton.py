@@ -56,7 +56,11 @@ def maximise(batch: LogisticBatch, max_iterations: int = 50) -> LogisticFit:
 
 def log_likelihood(batch: LogisticBatch, coefficients: Array) -> Array:
     against = (1 - 2 * batch.outcome) * batch.log_odds(coefficients)
-    losses = np.maximum(against, 0) + np.log(1 + np.exp(-np.abs(against)))  # logaddexp is slow.
+    losses = np.minimum(against, -against)  # In place from here, as logaddexp is slow.
+    np.exp(losses, out=losses)
+    losses += 1
+    np.log(losses, out=losses)
+    losses += against * (against > 0)
     if batch.included is not None:
         losses *= batch.included
     return np.asarray(-losses.sum(1, dtype=np.float64))
@@ -71,16 +75,25 @@ def _cheap_start(batch: LogisticBatch) -> Array:
     probability, block = batch.shared.at(batch.start)
     weight, residual = variance(probability), batch.outcome - probability
     if batch.included is not None:
-        share = batch.included @ weight[0] / weight.sum()
+        share = np.vecdot(batch.included, weight) / np.vecdot(np.ones_like(weight), weight)
         block, residual = block * share[:, None, None], residual * batch.included
     covariance, gradient = invert(batch.information(weight, block)), batch.cross(residual)
     first = _sensible(np.vecdot(covariance, gradient[:, None]))
-    later = batch.cross(batch.residual(batch.probability(start + first)))
+    later = _gradient(batch, start + first)
     # The slope that is left along the first step says how the curvature changed over it.
     left = np.vecdot(later, first) / (np.vecdot(gradient, first) + 1e-30)
     curvature = np.clip(1 - 2 * left, 0.5, 2)
     second = _sensible(np.vecdot(covariance, later[:, None]) / curvature[:, None])
     return np.asarray(start + first + second)
+
+
+def _gradient(batch: LogisticBatch, coefficients: Array) -> Array:
+    """Through 2p − 1 = tanh(η / 2), which is quicker than p but too coarse for a small one."""
+    doubled = batch.log_odds(coefficients / 2)
+    np.subtract(2 * batch.outcome - 1, np.tanh(doubled, out=doubled), out=doubled)
+    if batch.included is not None:
+        doubled *= batch.included
+    return batch.cross(doubled) / 2
 
 
 def _sensible(step: Array) -> Array:
