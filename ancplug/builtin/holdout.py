@@ -23,7 +23,9 @@ class _Grid:
         dealt = {"genomic blocks": blocks.count, "samples or families": len(set(sample_folds))}
         for name, count in dealt.items():
             if count < folds:
-                raise InputError(f"{folds} folds need as many {name}, and there are {count}.")
+                raise InputError(
+                    f"{folds} folds need as many {name}, and there are {count}. Use fewer folds."
+                )
         rng = np.random.default_rng(seed)
         by_block = deal(np.arange(blocks.count), np.zeros(blocks.count), folds, rng)
         self._variant_folds, self._sample_folds = by_block[blocks.index], sample_folds

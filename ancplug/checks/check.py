@@ -129,7 +129,7 @@ def check(
 
 def _choose(ks: Sequence[int], given: int | None, held_out: xr.Dataset) -> tuple[int, str]:
     if given is not None or len(ks) == 1:
-        return given or ks[0], "That K was asked for."
+        return given or ks[0], "That K was specified, not estimated."
     chosen = provenance(held_out)["holdout"]["chosen_k"]
     if np.count_nonzero(held_out["holdout_tied"]) == 1:
         return chosen, "It predicts held-out genotypes best."

@@ -96,8 +96,11 @@ def holdout_result(
     candidates = [(n, k) for n in range(len(plan.fitters)) for k in sorted({1, *context, *ks})]
     totals = _score_candidates(analysis, candidates, plan)
     calls, losses = totals["by_block"][:, :1], totals["by_block"][:, 1:]
-    if not calls.any():
-        raise InputError("No held-out call has both a Q and an F to predict it: too few calls.")
+    if np.count_nonzero(calls, axis=-1).min() < 2:
+        raise InputError(
+            "Too few calls: those that can be predicted lie in fewer than two genomic blocks, "
+            "which gives no standard error. Use smaller blocks, or more variants."
+        )
     if not np.isfinite(losses).all():
         raise InputError(
             "A held-out genotype was given probability 0, so its loss is infinite. "

@@ -60,13 +60,15 @@ def plan_holdout(
         if not value >= least:
             raise InputError(f"{name} must be at least {least}, not {value}.")
     if folds > genotypes.n_samples:
-        raise InputError(f"{folds} folds need as many samples; there are {genotypes.n_samples}.")
-    plugin, partition = (
-        analysis.plugin("holdout", design),
-        genomic_blocks(genotypes.variants, blocks),
-    )
+        raise InputError(
+            f"{folds} folds need as many samples; there are {genotypes.n_samples}. Use fewer folds."
+        )
+    plugin = analysis.plugin("holdout", design)
+    partition = genomic_blocks(genotypes.variants, blocks)
     if partition.count < 2:
-        raise InputError("There is one genomic block, and a standard error needs more.")
+        raise InputError(
+            "There is one genomic block, and a standard error needs more. Use smaller blocks."
+        )
     fitters = tuple(analysis.fitter(request) for request in _listed(fitter, "fitter"))
     scores = tuple(analysis.plugin("score", request) for request in _listed(score, "score"))
 
@@ -77,10 +79,8 @@ def plan_holdout(
     splits: list[Split] = []
     for repeat in range(repeats):
         rng = np.random.default_rng(analysis.seed_for("holdout samples", repeat))
-        dealt, seed = (
-            deal(names.astype(str), strata, folds, rng),
-            analysis.seed_for("split", repeat),
-        )
+        dealt = deal(names.astype(str), strata, folds, rng)
+        seed = analysis.seed_for("split", repeat)
         described = replace(genotypes, samples=samples)
         splits += draw_splits(plugin, described, partition, dealt, folds, seed)
     settings = Settings(

@@ -17,8 +17,8 @@ from ancplug.host.plugin import Plugin
 from ancplug.model.ancestry import AncestryFit
 from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks, genomic_blocks
-from ancplug.numerics.jackknife import Genome
 from ancplug.numerics.residuals import impossible, on_bound, sample_groups
+from ancplug.numerics.stretches import Genome
 
 BYTES_A_CALL = 24
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from ancplug.errors import InputError
 from ancplug.model.arrays import Array
 
 CHANGED = 0.1
@@ -38,8 +37,6 @@ class Mode:
 
 def modes_by_k(result: xr.Dataset) -> dict[int, list[Mode]]:
     """The modes at each K, the largest first."""
-    if "align_mode_q" not in result:
-        raise InputError("This Dataset holds no alignment. Pass the result of ancplug.align.")
     leaders = set(result["align_ks_leading_mode"].values.tolist())
     columns = [result[f"align_mode_{n}"].values.tolist() for n in ("k", "number", "size", "loglik")]
     qs = result["align_mode_q"].transpose("align_modes", ...).values

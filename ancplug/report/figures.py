@@ -80,6 +80,8 @@ def _draw(figure: Figure, png: Path) -> None:
         figure.draw(sheet.add_subplot())
         if any(ax.get_aspect() != "auto" for ax in sheet.axes if ax.images):
             sheet.set_layout_engine("compressed")  # Otherwise a square map's labels are cut off.
+        elif len(sheet.axes) == 1 and sheet.axes[0].get_aspect() == "auto":
+            sheet.set_layout_engine("tight", pad=0.5)  # Measures the text once, not twice.
         # savefig would lay the figure out again, and draw it twice, for each format.
         pixels, size = canvas.print_to_buffer()
         image = Image.frombuffer("RGBA", size, pixels).convert("RGB")

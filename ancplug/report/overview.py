@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from ancplug.model.provenance import provenance
+from ancplug.report.wording import spans
 
 
 def counted(number: int, noun: str) -> str:
@@ -77,12 +78,9 @@ def method(result: xr.Dataset) -> list[str]:
     dropped = ", ".join(f"{count:,} {what}" for what, count in data.get("left_out", {}).items())
     sentences = [f"We analysed {sizes} with {tool}{f', leaving out {dropped}' if dropped else ''}."]
     if fits := best_fits(result):
-        ks = [row["k"] for row in fits]
-        in_a_row = len(ks) > 2 and ks[-1] - ks[0] == len(ks) - 1
-        at = f"{ks[0]}–{ks[-1]}" if in_a_row else ", ".join(map(str, ks))
+        at = spans([row["k"] for row in fits])
         runs = counted(max(row["runs"] for row in fits), "run")
+        each = " at each" * (len(fits) > 1)
         fitters = "".join(f" with the {p['name']} fitter" for p in records["fit"]["plugins"][:1])
-        sentences.append(
-            f"The admixture model was fitted{fitters} at K = {at}, with {runs} at each."
-        )
+        sentences.append(f"The admixture model was fitted{fitters} at K = {at}, with {runs}{each}.")
     return [*sentences, *choice(result)]

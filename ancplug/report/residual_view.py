@@ -1,14 +1,12 @@
 """What the findings, tables and plots of residuals all read from a result."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from ancplug.errors import InputError
 from ancplug.model.arrays import Array
 from ancplug.model.provenance import provenance
 
@@ -17,7 +15,6 @@ LEVEL = 0.002
 CLEAR_OF_NOISE, FEWEST_FOR_AXIS = 1.22, 8
 SMALLEST_MEAN = 0.005
 """With many variants, a smaller mean correlation can be certain and still of no consequence."""
-NAMED = 4
 DEGREES = (
     (0.707, "duplicate"),
     (0.354, "first-degree"),
@@ -37,10 +34,7 @@ class View:
 
     @cached_property
     def record(self) -> dict[str, Any]:
-        records = provenance(self.result)
-        if "residual" not in records:
-            raise InputError("This Dataset holds no residuals. Pass the result of residual().")
-        return records["residual"]
+        return provenance(self.result)["residual"]
 
     def has(self, plugin: str) -> bool:
         """Whether one of our plugins ran and applied."""
@@ -48,11 +42,6 @@ class View:
             (each["plugin"], each["package"]) == (plugin, "ancplug") and each["variables"]
             for each in self.record["diagnostics"]
         )
-
-    def needing(self, plugin: str) -> Self:
-        if not self.has(plugin):
-            raise InputError(f"The residual plugin {plugin!r} was not run, or did not apply.")
-        return self
 
     @cached_property
     def sample_names(self) -> Array:
@@ -116,8 +105,3 @@ class View:
         rest = len(samples) - counts[order].sum()
         parts = [f"{counts[g]:,} of {sizes[g]:,} in “{names[g]}”" for g in order]
         return ", ".join(parts + [f"{rest:,} elsewhere"] * bool(rest))
-
-
-def first_few(items: Sequence[str], total: int | None = None) -> str:
-    rest = (total or len(items)) - min(len(items), NAMED)
-    return "; ".join(items[:NAMED]) + (f"; and {rest:,} more" if rest else "")

@@ -193,8 +193,8 @@ def test_within_check_only_the_chosen_k_raises_findings():
     assert "competing_optima" in kinds(result.assign_attrs(ancplug_check='{"k": 2}'))
     answer = ancplug.findings(result.assign_attrs(ancplug_check='{"k": 3}'))["align"]
     assert answer.findings == ()
-    assert "At K = 3, 2 of 2 runs" in answer.headline
-    assert "1 of 2 at K = 2" in answer.headline
+    assert "At K = 3, both runs find much the same solution" in answer.headline
+    assert "at K = 2, where the leading one has 1 of 2 runs" in answer.headline
 
 
 def test_the_result_merges_into_an_sgkit_dataset(simulated, tmp_path):

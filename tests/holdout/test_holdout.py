@@ -216,8 +216,10 @@ def test_block_error_is_the_jackknife():
     counts = rng.integers(5, 50, 30).astype(float)
     totals = rng.normal(counts, 3)
     without = (totals.sum() - totals) / (counts.sum() - counts)
-    mean, error = mean_and_error(totals, counts)
-    assert error == pytest.approx(math.sqrt(29 / 30 * ((without - mean) ** 2).sum()))
+    # A block with no scored call is no block.
+    mean, error = mean_and_error(np.append(totals, 0), np.append(counts, 0))
+    assert mean == pytest.approx(totals.sum() / counts.sum())
+    assert error == pytest.approx(math.sqrt(29 / 30 * ((without - without.mean()) ** 2).sum()))
 
 
 def test_hapmap_matches_the_leak_free_peer(reference):

@@ -148,3 +148,17 @@ def test_threads_change_no_bit():
     genotypes, truth = ancplug.simulate(samples=300, variants=1500, missing=0.1)
     one, two = (ancplug.residual(genotypes, q=truth, jobs=jobs) for jobs in (1, 2))
     assert one.equals(two)
+
+
+def test_thinning_large_data_keeps_the_probability_curve(simulated, monkeypatch):
+    def curve():
+        result = ancplug.residual(simulated[0], k=3, diagnostics=["probability"], jobs=1)
+        return [
+            result[f"residual_probability_{n}"].values for n in ("copies", "excess", "excess_se")
+        ]
+
+    copies, excess, _ = curve()
+    monkeypatch.setattr("ancplug.builtin.residual.probability.MOST_CALLS", 30_000)
+    fewer, thinned, se = curve()
+    assert fewer.sum() / copies.sum() == pytest.approx(1 / 3, abs=0.01)
+    assert (np.abs(thinned - excess) < 3 * se).all()

@@ -11,7 +11,8 @@ from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.genotypes import Genotypes
-from ancplug.numerics.jackknife import STRETCHES, jackknife, ratio
+from ancplug.numerics.block_means import jackknife, ratio
+from ancplug.numerics.stretches import STRETCHES
 
 TITLE = "Residual autocorrelation"
 LONGEST_LAG = 4096

@@ -16,8 +16,9 @@ from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.genotypes import Genotypes
-from ancplug.numerics.jackknife import Genome, jackknife, ratio
+from ancplug.numerics.block_means import jackknife, ratio
 from ancplug.numerics.residuals import sample_groups
+from ancplug.numerics.stretches import Genome
 
 TILE_CELLS, LOWEST_TILE, BATCH_CELLS, PANEL = 1 << 17, 64, 1 << 20, 256
 EXACT_WORK = 3e10
@@ -43,10 +44,8 @@ class Correlation:
         self, genotypes: Genotypes, fit: AncestryFit, blocks: Blocks, threads: int
     ) -> Diagnostic:
         groups = sample_groups(genotypes.samples.label, fit.q)
-        genome, projection = (
-            Genome.of(genotypes.variants, blocks),
-            Projection.onto(genotypes, fit.q),
-        )
+        genome = Genome.of(genotypes.variants, blocks)
+        projection = Projection.onto(genotypes, fit.q)
         with ThreadPoolExecutor(threads) as pool:
             kept = matrix_samples(genotypes, fit, blocks, groups, self.max_samples, pool)
             sums = _Sums(projection, genome, groups.members, kept, pool)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ancplug.model.arrays import Array, row_slices
 from ancplug.model.genotypes import Genotypes
-from ancplug.numerics.jackknife import ratio
+from ancplug.numerics.block_means import ratio
 
 CLOSE = 0.15
 """How far a pair must stand above its members' other correlations. Half-sibs are at 0.25."""

@@ -12,11 +12,13 @@ from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.genotypes import Genotypes
-from ancplug.numerics.jackknife import jackknife, ratio
+from ancplug.numerics.block_means import jackknife, ratio
 from ancplug.numerics.residuals import UNADMIXED
 
 # Small groups' frequencies are simple fractions. Rounding must not decide their bin or allele.
 _NUDGE = 1.3e-4
+MOST_CALLS = 50_000_000
+"""A curve of a few bins gains nothing from more, so larger data are thinned along the genome."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ class Probability:
                 *self._binned(place.take(admixed, 1), copies, raw),
             ]
 
-        sums = Tiles(genotypes, fit, blocks, threads).sums(summarise)
+        step = -(-genotypes.n_variants * genotypes.n_samples // MOST_CALLS)
+        sums = Tiles(genotypes, fit, blocks, threads).sums(summarise, step=step)
         copies, predicted, observed, expected, admixed_copies, raw = sums
         values = {
             "predicted": ratio(predicted.sum(0), copies.sum(0)),

@@ -14,6 +14,8 @@ from ancplug.numerics.residuals import Groups
 
 SUBSET = 2_000
 SCREEN_VARIANTS, SCREEN_ROWS = 2_048, 256
+SCREEN_SHARED = 1_024
+"""With this many variants shared, half-sibs stand four SEs above the chance pairs of 20,000."""
 BYTES_A_PAIR = 40
 """At the peak, with the copies made to look for patterns."""
 
@@ -46,13 +48,7 @@ def _fits_in_memory(n: int) -> bool:
 
 def _closest(tiles: Tiles, pairs: int, pool: Executor) -> Array:
     """The members of the closest pairs, by a screen of every pair on a few common variants."""
-    order = tiles.genome.order
-    frequency = (tiles.fit.f @ tiles.fit.q.mean(0))[order]
-    rarity = np.abs(frequency - 0.5)
-    common = order[
-        rarity <= np.sort(rarity)[min(len(order), max(SCREEN_VARIANTS, len(order) // 2)) - 1]
-    ]
-    rows = common[np.unique(np.arange(SCREEN_VARIANTS) * len(common) // SCREEN_VARIANTS)]
+    rows = _screened(tiles)
     n = tiles.genotypes.n_samples
     residuals, calls = np.empty((len(rows), n), np.float32), np.zeros(n, np.float32)
     for start in range(0, len(rows), 64):
@@ -73,3 +69,15 @@ def _closest(tiles: Tiles, pairs: int, pool: Executor) -> Array:
     )
     chosen = np.argsort(-closeness)[: min(pairs, int((closeness > CLOSE).sum()))]
     return np.union1d(chosen, partner[chosen].astype(np.intp))
+
+
+def _screened(tiles: Tiles) -> Array:
+    """Common variants, evenly spread: more of them where missing calls leave pairs with fewer."""
+    order = tiles.genome.order
+    rarity = np.abs(tiles.fit.f @ tiles.fit.q.mean(0) - 0.5)[order]
+    enough = min(len(order), max(SCREEN_VARIANTS, len(order) // 2))
+    common = order[rarity <= np.sort(rarity)[enough - 1]]
+    called = tiles.read(common[:: max(1, len(common) // 64)]).called
+    shared = max(float(np.square(called.mean(1)).mean()), SCREEN_SHARED / SCREEN_VARIANTS)
+    count = round(SCREEN_SHARED / shared)
+    return np.asarray(common[np.unique(np.arange(count) * len(common) // count)])

@@ -12,7 +12,7 @@ from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.genotypes import Genotypes
-from ancplug.numerics.jackknife import jackknife, ratio
+from ancplug.numerics.block_means import jackknife, ratio
 from ancplug.numerics.residuals import sample_groups
 
 _DISPERSION = "Dispersion is the squared residuals over what the model expects, so 1 is right."

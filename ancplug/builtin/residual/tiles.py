@@ -11,8 +11,8 @@ from ancplug.model.ancestry import AncestryFit
 from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.genotypes import Genotypes
-from ancplug.numerics.jackknife import Genome
 from ancplug.numerics.residuals import on_bound
+from ancplug.numerics.stretches import Genome
 
 TILE_CELLS = 1 << 16
 TRIAL_VARIANTS = 400
@@ -36,13 +36,19 @@ class Tile:
 
     @property
     def raw(self) -> Array:
-        return np.asarray(self.counted - self.copies * self.p)
+        raw: Array = self.copies * self.p
+        return np.subtract(self.counted, raw, out=raw)
 
     def standardised(self, raw: Array) -> tuple[Array, Array]:
         """``z``, which is 0 where it is undefined, and where it is defined."""
         defined = (self.copies > 0) & ~on_bound(self.p, self.q.shape[1])
-        variance = np.maximum(self.copies * self.p * (1 - self.p), np.float32(1e-12))
-        return raw * defined / np.sqrt(variance), defined
+        z = 1 - self.p
+        z *= self.p
+        z *= self.copies
+        np.sqrt(np.maximum(z, np.float32(1e-12), out=z), out=z)
+        np.divide(raw, z, out=z)
+        z *= defined
+        return z, defined
 
     @property
     def towards_minor(self) -> Array:
@@ -86,12 +92,15 @@ class Tiles:
     def genome(self) -> Genome:
         return Genome.of(self.genotypes.variants, self.blocks)
 
-    def sums(self, summarise: Callable[[Tile], Sequence[Array]]) -> Array:
-        """Each array that ``summarise`` returns, added up by stretch: arrays × stretches × …."""
+    def sums(self, summarise: Callable[[Tile], Sequence[Array]], *, step: int = 1) -> Array:
+        """Each array that ``summarise`` returns, added up by stretch: arrays × stretches × ….
+
+        Only every ``step``-th variant of a stretch is read.
+        """
         height, influence = max(8, TILE_CELLS // self.genotypes.n_samples), self._influence()
 
         def over(stretch: int) -> Array:
-            pieces = self.genome.pieces(stretch, height)
+            pieces = self.genome.pieces(stretch, height, step)
             parts = (np.array(summarise(self.read(r, influence)), np.float64) for r in pieces)
             return np.asarray(sum(parts))
 

@@ -11,7 +11,7 @@ from ancplug.model.arrays import Array
 from ancplug.model.blocks import Blocks
 from ancplug.model.diagnostic import Diagnostic
 from ancplug.model.genotypes import Genotypes
-from ancplug.numerics.jackknife import ratio
+from ancplug.numerics.block_means import ratio
 from ancplug.numerics.residuals import sample_groups
 
 ABSORBED = 0.1

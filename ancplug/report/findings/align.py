@@ -1,8 +1,7 @@
 """Do runs agree?"""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
@@ -12,12 +11,12 @@ from ancplug.model.provenance import provenance
 from ancplug.report.align_modes import AMBIGUOUS, CHANGED, Mode, leader, modes_by_k
 from ancplug.report.content import Answer, Finding
 from ancplug.report.overview import counted
+from ancplug.report.wording import first_few, joined, spans
 
 MOST = 0.75
 """The share of runs that must reach the best mode for a clearly worse one not to matter."""
 CLOSE = 1e-3
 """A mode rivals the best if its log-likelihood is within this share of the best's."""
-NAMED = 5
 _BASES = {"q": "ancestry proportions", "f": "allele frequencies", "both": "both Q and F"}
 
 
@@ -32,7 +31,7 @@ def answer(result: xr.Dataset) -> Answer:
     ks, name = result["align_k"].values, record["plugins"][0]["name"]
     basis = f"by exact assignment on {_BASES[name]}" if name in _BASES else f"by the {name} plugin"
     rule = f"modes in which every two runs have G′ of at least {record['similarity']:g}"
-    runs = f"{counted(len(ks), 'run')} at K = {_ranges(list(by_k))}"
+    runs = f"{counted(len(ks), 'run')} at K = {spans(list(by_k))}"
     h = dict(zip(by_k, result["align_ks_h"].values.tolist(), strict=True))
     return Answer(
         question="Do runs agree?",
@@ -62,39 +61,41 @@ def _total(modes: list[Mode]) -> int:
     return sum(mode.size for mode in modes)
 
 
-def _ranges(numbers: Sequence[int]) -> str:
-    whole = len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
-    return f"{numbers[0]}–{numbers[-1]}" if whole else ", ".join(map(str, numbers))
-
-
-def _some(names: Sequence[Any]) -> str:
-    rest = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
-    return ", ".join(map(str, names[:NAMED])) + rest
-
-
 def _headline(by_k: dict[int, list[Mode]], h: dict[int, float], chosen: int | None) -> str:
+    """The chosen K in full, then where the other K agree, where they do not, and the worst."""
+    if list(by_k) == [1]:
+        return "At K = 1 there is only one solution, so runs cannot disagree."
     replicated = [k for k, modes in by_k.items() if _total(modes) > 1]
     if not replicated:
         return "With one run at each K, agreement between runs cannot be judged."
+    focus = replicated[0] if len(replicated) == 1 else chosen
     sentences = []
-    if chosen in replicated:
-        modes = by_k[chosen]
-        sentences.append(
-            f"At K = {chosen}, {leader(modes).size} of {_total(modes)} runs end in the leading "
-            f"mode (H′ = {h[chosen]:.3f})."
+    if focus in replicated:
+        modes = by_k[focus]
+        every = "both" if _total(modes) == 2 else f"all {_total(modes)}"
+        outcome = (
+            f"{every} runs find much the same solution"
+            if len(modes) == 1
+            else f"the runs find {len(modes)} solutions (modes), and {_leading_share(modes)}"
         )
-    others = [k for k in replicated if k != chosen]
+        sentences.append(f"At K = {focus}, {outcome}; their similarity H′ is {h[focus]:.3f}.")
+    others = [k for k in replicated if k != focus]
     if agreed := [k for k in others if len(by_k[k]) == 1]:
-        lowest = math.floor(min(h[k] for k in agreed) * 1000) / 1000
-        sentences.append(f"Runs end in one mode at K = {_ranges(agreed)} (H′ ≥ {lowest:.3f}).")
-    shares = [
-        f"{leader(by_k[k]).size} of {_total(by_k[k])} at K = {k}" for k in others if k not in agreed
-    ]
-    if shares:
-        sentences.append(f"Runs end in several modes, and the leading one has {', '.join(shares)}.")
+        sentences.append(f"All runs find much the same solution at K = {spans(agreed)}.")
+    if split := [k for k in others if k not in agreed]:
+        worst = min(split, key=lambda k: leader(by_k[k]).size / _total(by_k[k]))
+        where = f"; at K = {worst}," if len(split) > 1 else ", where"
+        sentences.append(
+            f"Runs find several solutions at K = {spans(split)}{where} "
+            f"{_leading_share(by_k[worst])}."
+        )
     if lone := [k for k in by_k if k not in replicated and k > 1]:
-        sentences.append(f"There is one run at K = {_ranges(lone)}, so nothing to compare.")
+        sentences.append(f"There is one run at K = {spans(lone)}, so nothing to compare.")
     return " ".join(sentences)
+
+
+def _leading_share(modes: list[Mode]) -> str:
+    return f"the leading one has {leader(modes).size} of {_total(modes)} runs"
 
 
 def _same_seed(result: xr.Dataset, h: dict[int, float]) -> str:
@@ -104,7 +105,7 @@ def _same_seed(result: xr.Dataset, h: dict[int, float]) -> str:
     chance = math.prod(math.factorial(k) ** -float((ks == k).sum() - 1) for k in equal)
     if chance > 0.01 or not all(result["align_program"].values):
         return ""
-    listed = _ranges([k for k in equal if k > 1])
+    listed = spans([k for k in equal if k > 1])
     return f" The runs at K = {listed} are identical, as if they shared a seed."
 
 
@@ -115,14 +116,13 @@ def _findings(result: xr.Dataset, modes: list[Mode]) -> Iterator[Finding]:
     if rivals:
         yield _competing(result, modes, rivals)
     yield from _loose(result, leading)
-    # A run that is stuck far below the best need not match it clearly.
-    matter = np.isin(result["align_mode"].values, [mode.number for mode in (leading, *rivals)])
-    yield from _ambiguous(result, leading.k, at_k & matter)
+    # Another mode has other components, so its runs need not match these clearly.
+    yield from _ambiguous(result, leading.k, at_k & (result["align_mode"].values == leading.number))
     if stopped := result["align_run"].values[at_k & ~result["align_converged"].values].tolist():
         yield Finding(
             "unconverged_runs",
             f"At K = {leading.k}, {len(stopped)} of {at_k.sum()} runs stopped before they "
-            f"converged: {_some(stopped)}.",
+            f"converged: {first_few(stopped)}.",
             "Rerun them with more iterations. Until then their modes may not be true optima.",
             tuple(stopped),
             {"k": leading.k, "runs": len(stopped)},
@@ -150,11 +150,11 @@ def _who(result: xr.Dataset, change: Array) -> tuple[list[str], str]:
     """The samples that change, the most changed first, and words for them."""
     rows = np.argsort(-change, kind="stable")[: max(1, np.count_nonzero(change > CHANGED))]
     ids = result["sample_id"].values[rows].tolist()
-    words = f"{counted(len(ids), 'sample')} ({_some(ids)})"
+    words = f"{counted(len(ids), 'sample')} ({first_few(ids)})"
     if "sample_label" in result:
         groups, sizes = np.unique(result["sample_label"].values[rows], return_counts=True)
-        if named := [group for group in groups[np.argsort(-sizes, kind="stable")] if group]:
-            words += f" from {_some(named)}"
+        if named := [f"“{group}”" for group in groups[np.argsort(-sizes, kind="stable")] if group]:
+            words += f" labelled {first_few(named)}"
     return ids, words
 
 
@@ -172,7 +172,7 @@ def _competing(result: xr.Dataset, modes: list[Mode], rivals: list[Mode]) -> Fin
         f"{'best' if ranked else 'largest'}, mode {leading.number}, has {leading.size} of {total} "
         f"runs (95% interval {low:.0%} to {high:.0%}). Mode {rival.number} "
         f"({counted(rival.size, 'run')}{worse}) differs in components "
-        f"{', '.join(map(str, components))}, moving up to {moved.max():.0%} of the ancestry of "
+        f"{joined(components)}, moving up to {moved.max():.0%} of the ancestry of "
         f"{who}.",
         "Show each mode, and interpret only what they share. "
         + (
@@ -236,8 +236,8 @@ def _ambiguous(result: xr.Dataset, k: int, considered: Array) -> Iterator[Findin
 def _other_variants(names: list[str]) -> Finding:
     return Finding(
         "different_variants",
-        f"The frequencies of {counted(len(names), 'run')} ({_some(names)}) are not for the same "
-        "variants and alleles as those of the other runs at that K, so only their Q was compared.",
+        f"The frequencies of {counted(len(names), 'run')} ({first_few(names)}) are not for the "
+        "same variants and alleles as the other runs' at that K, so only their Q was compared.",
         "Check that the runs were fitted to the same genotypes, with the same filters.",
         tuple(names),
     )

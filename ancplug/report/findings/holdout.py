@@ -9,6 +9,7 @@ import xarray as xr
 from ancplug.model.provenance import provenance
 from ancplug.numerics.block_means import TIE_ERRORS
 from ancplug.report.content import Answer, Finding
+from ancplug.report.wording import first_few, joined, with_error
 
 CLEAR_ERRORS = 3.0
 
@@ -31,7 +32,7 @@ def answer(result: xr.Dataset) -> Answer:
     headline += f"loss of {loss[best]:.5f} ± {error[best]:.5f} a genotype"
     headline += f", against {baseline:.5f} at K = 1." if ks[best] > 1 else "."
     if others := [names[n] for n in np.flatnonzero(tied) if n != best]:
-        headline += f" {', '.join(others)} cannot be told from it."
+        headline += f" {joined(others)} cannot be told from it."
     if ks[best] == ks.max() and len(set(ks[asked])) > 1:
         headline += " It is the largest K tried, and a larger one may do better."
 
@@ -75,8 +76,8 @@ def _wrong_k(result: xr.Dataset, record: dict[str, Any], names: list[str]) -> It
     if gain[rival] <= CLEAR_ERRORS * error[rival]:
         return
     text = (
-        f"{names[rival]} predicts better than {names[best]}, by {gain[rival]:.2g} ± "
-        f"{error[rival]:.2g} a genotype."
+        f"{names[rival]} predicts better than {names[best]}, by "
+        f"{with_error(gain[rival], error[rival])} a genotype."
     )
     values = {"k": int(ks[rival]), "gain": float(gain[rival]), "se": float(error[rival])}
     if ks[rival] < ks[best]:
@@ -84,7 +85,7 @@ def _wrong_k(result: xr.Dataset, record: dict[str, Any], names: list[str]) -> It
         yield Finding("k_too_large", text, advice, values=values)
     else:
         subjects = _groups_that_gain(result, best, rival)
-        text += f" Most of the gain is in {', '.join(subjects)}." if subjects else ""
+        text += f" Most of the gain is in {joined(subjects)}." if subjects else ""
         yield Finding("k_too_small", text, "Try a range of larger K.", subjects, values)
 
 
@@ -105,7 +106,7 @@ def _unconverged(result: xr.Dataset, names: list[str]) -> Iterator[Finding]:
         subjects = tuple(names[n] for n in np.flatnonzero(counts))
         yield Finding(
             "unconverged_folds",
-            f"{counts.sum()} fold fits did not converge, at {', '.join(subjects)}.",
+            f"{counts.sum()} fold fits did not converge, at {first_few(subjects)}.",
             "Allow the fitter more iterations before comparing these candidates.",
             subjects,
         )

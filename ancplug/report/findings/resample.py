@@ -1,6 +1,6 @@
 """Do estimates survive resampling?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
@@ -13,6 +13,7 @@ from ancplug.report.content import Answer, Finding
 from ancplug.report.findings import resample_design as design
 from ancplug.report.findings.resample_design import Record
 from ancplug.report.overview import counted
+from ancplug.report.wording import NAMED, joined
 
 WIDE = 0.3
 ALWAYS_WIDE = 0.8
@@ -22,7 +23,6 @@ LOST_SHARE = 0.3
 """A component is unstable if more than this share of the fresh starts do not find it."""
 FEW_BLOCKS = 20
 MOVED = 0.05
-NAMED = 3
 FEW_SAMPLES_ADVICE = (
     " With few samples a component, drawing individuals overstates the spread: try "
     "individuals:replace=false, or blocks."
@@ -47,7 +47,7 @@ def answer(result: xr.Dataset) -> Answer:
         headline=_headline(result, record, values),
         findings=tuple(finding for rule in rules for finding in rule(result, record)),
         design=design.describe(result, record),
-        limit=design.limit(record),
+        limit=design.limit(record) + design.outside_note(result, record),
         method=design.method(record),
         values=values,
     )
@@ -56,23 +56,23 @@ def answer(result: xr.Dataset) -> Answer:
 def _headline(result: xr.Dataset, record: Record, values: Record) -> str:
     if record["k"] == 1:
         return "At K = 1 every proportion is 1, so resampling cannot move it."
-    text = (
-        f"At K = {record['k']}, a sample's widest {design.interval_name(record)} over "
-        f"{record['replicates']:,} replicates spans {values['median_width']:.3f} for the median "
-        f"sample and {values['largest_width']:.3f} at most"
-    )
+    sentences = [
+        f"At K = {record['k']}, the {design.interval_name(record)} of a proportion is up to "
+        f"{values['median_width']:.3f} wide in the median sample, and "
+        f"{values['largest_width']:.3f} in the least certain ({record['replicates']:,} replicates)."
+    ]
     if "resample_fate" in result:
         always = int((result["resample_fate"].values == "recurs").all(0).sum())
-        text += (
-            f", and {always} of {record['k']} components recurred throughout "
-            f"{counted(record['fresh_starts'], 'fresh start')}"
+        sentences.append(
+            f"Of {record['k']} components, {always} recurred in every fresh start "
+            f"({record['fresh_starts']:,} tried)."
         )
     if record["interval"] == "range":
-        text += (
-            f"; a range is not a confidence interval, and a {100 * record['level']:g}% interval "
-            f"needs {replicates_for_interval(record['level']):,} replicates"
+        sentences.append(
+            f"The range is not a confidence interval: a {100 * record['level']:g}% interval "
+            f"needs {replicates_for_interval(record['level']):,} replicates."
         )
-    return f"{text}."
+    return " ".join(sentences)
 
 
 def _unstable_components(result: xr.Dataset, record: Record) -> Iterator[Finding]:
@@ -93,7 +93,7 @@ def _unstable_components(result: xr.Dataset, record: Record) -> Iterator[Finding
         yield Finding(
             "unstable_component",
             f"Component {j + 1}, {_carriers(result, j)}, recurred in {counts['recurs']} of "
-            f"{counted(len(fates), 'fresh start')}: it {_joined(happened)}. Its median correlation "
+            f"{counted(len(fates), 'fresh start')}: it {joined(happened)}. Its median correlation "
             f"with its match is {correlation:.2f}, where {MATCH} counts as recurring.",
             advice="Do not read it as a population yet. Try a smaller K, compare the modes of "
             "independent runs, and look for relatives among its carriers.",
@@ -104,13 +104,13 @@ def _unstable_components(result: xr.Dataset, record: Record) -> Iterator[Finding
 
 def _carriers(result: xr.Dataset, j: int) -> str:
     q = result["ancestry_q"].values[:, j]
-    if "sample_label" in result and (q > 0.5).sum() > NAMED:
+    if "sample_label" in result and (q > 0.5).sum() >= NAMED:
         labels, group = np.unique(result["sample_label"].values.astype(str), return_inverse=True)
         mass = np.bincount(group, q) / q.sum()
         if mass.max() > 0.5 and labels[mass.argmax()]:
             return f"found mostly in {labels[mass.argmax()]}"
     top = np.argsort(-q, kind="stable")[: np.clip((q > 0.5).sum(), 1, NAMED)]
-    return f"highest in {_joined([str(name) for name in result['sample_id'].values[top]])}"
+    return f"highest in {joined([str(name) for name in result['sample_id'].values[top]])}"
 
 
 def _wide_intervals(result: xr.Dataset, record: Record) -> Iterator[Finding]:
@@ -130,7 +130,7 @@ def _wide_intervals(result: xr.Dataset, record: Record) -> Iterator[Finding]:
     yield Finding(
         "wide_interval",
         f"The {design.interval_name(record)} is wider than {limit:.2f} for {len(wide):,} of "
-        f"{counted(len(ids), 'sample')}, led by {_joined(examples)}.",
+        f"{counted(len(ids), 'sample')}, led by {joined(examples)}.",
         advice="Quote these proportions with their intervals. More variants narrow them, and so "
         "may a smaller K if two components are alike."
         + FEW_SAMPLES_ADVICE
@@ -143,25 +143,26 @@ def _wide_intervals(result: xr.Dataset, record: Record) -> Iterator[Finding]:
 def _few_blocks(result: xr.Dataset, record: Record) -> Iterator[Finding]:
     blocks, ids = result["resample_sample_blocks"].values, result["sample_id"].values
     unknown = np.isnan(result["resample_sd"].values[:, 0])
-    sparse = unknown
-    if record["draws_variants"] and record["k"] > 1:
-        if record["effective_blocks"] < FEW_BLOCKS / 2 or record["blocks"] < FEW_BLOCKS:
-            yield Finding(
-                "few_blocks",
-                f"The {record['blocks']:,} blocks are worth {record['effective_blocks']:.0f} of "
-                "equal size. With so few, SDs are noisy and intervals too narrow.",
-                advice="Use smaller blocks, as long as they still span the linkage.",
-                values={name: record[name] for name in ("blocks", "effective_blocks")},
-            )
-        sparse = blocks < min(FEW_BLOCKS, record["blocks"] / 2)
-        sparse |= unknown
+    if record["k"] == 1:
+        return
+    if record["draws_variants"] and (
+        record["effective_blocks"] < FEW_BLOCKS / 2 or record["blocks"] < FEW_BLOCKS
+    ):
+        yield Finding(
+            "few_blocks",
+            f"The {record['blocks']:,} blocks are worth {record['effective_blocks']:.0f} of "
+            "equal size. With so few, SDs are noisy and intervals too narrow.",
+            advice="Use smaller blocks, as long as they still span the linkage.",
+            values={name: record[name] for name in ("blocks", "effective_blocks")},
+        )
+    sparse = unknown | (blocks < min(FEW_BLOCKS, record["blocks"] / 2))
     if sparse.any():
         worst = np.argsort(blocks, kind="stable")[: sparse.sum()]
         examples = [f"{ids[i]} ({counted(int(blocks[i]), 'block')})" for i in worst[:NAMED]]
         yield Finding(
             "sparse_sample",
             f"The calls of {counted(len(worst), 'sample')} lie in too few blocks for resampling "
-            f"to show their uncertainty, led by {_joined(examples)}.",
+            f"to show their uncertainty, led by {joined(examples)}.",
             advice="Leave these samples out, or treat their proportions as unknown.",
             subjects=_names(ids[worst]),
             values={"samples": len(worst), "without_sd": int(unknown.sum())},
@@ -179,7 +180,7 @@ def _unconverged(result: xr.Dataset, record: Record) -> Iterator[Finding]:
     if affected := [words for words, count in parts.items() if count]:
         yield Finding(
             "unconverged_replicates",
-            f"The stopping rule was not met by {_joined(affected)}. Such fits stay in the "
+            f"The stopping rule was not met by {joined(affected)}. Such fits stay in the "
             "summaries, and a replicate that stops near its start makes intervals too narrow.",
             advice="Allow more iterations, as in --fitter newton:max_iterations=5000.",
             subjects=tuple(f"replicate {number + 1}" for number in stopped),
@@ -207,7 +208,3 @@ def _moved_start(result: xr.Dataset, record: Record) -> Iterator[Finding]:
 
 def _names(ids: Array) -> tuple[str, ...]:
     return tuple(map(str, ids))
-
-
-def _joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

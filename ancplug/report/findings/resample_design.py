@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from ancplug.model.arrays import Array
+from ancplug.model.provenance import provenance
 from ancplug.numerics.resample_fates import MATCH
 from ancplug.report.overview import counted
 
@@ -32,15 +33,6 @@ def describe(result: xr.Dataset, record: Record) -> str:
     )
     if record["draws_samples"]:
         text += " Samples that were not drawn were projected onto the replicate's frequencies."
-    estimate = result["ancestry_q"].values
-    lower, upper = result["resample_lower"].values, result["resample_upper"].values
-    beyond = np.abs(estimate - estimate.clip(lower, upper))
-    outside = int((beyond.max(1) > VISIBLE).sum())
-    if outside and record["interval"] == "percentile":
-        text += (
-            f" Replicates are noisier than the data and lean towards mixed ancestry: for "
-            f"{counted(outside, 'sample')} an estimate lies outside its own interval."
-        )
     if record["fresh_starts"]:
         text += f" Components were sought afresh in {counted(record['fresh_starts'], 'more draw')}."
     if "resample_given_q" in result:
@@ -48,7 +40,44 @@ def describe(result: xr.Dataset, record: Record) -> str:
             " The Q given was first refitted to the nearest optimum, which moved no proportion "
             f"by more than {max(VISIBLE, shift_from_given(result).max()):.3f}."
         )
-    return text
+    return text + linkage_note(result)
+
+
+def outside_note(result: xr.Dataset, record: Record) -> str:
+    """Why some estimates lie outside their own percentile intervals, if any do."""
+    estimate = result["ancestry_q"].values
+    nearest = estimate.clip(result["resample_lower"].values, result["resample_upper"].values)
+    beyond = np.abs(estimate - nearest).max(1)
+    if record["interval"] != "percentile" or beyond.max() <= VISIBLE:
+        return ""
+    return (
+        f" In {counted(int((beyond > VISIBLE).sum()), 'sample')}, an estimate lies outside its own "
+        f"interval, by at most {beyond.max():.3f}. A replicate is noisier than the data, and its "
+        "components move apart to span the noisiest samples, so the rest look more mixed. Read "
+        "such an interval for its width."
+    )
+
+
+def typical_block(result: xr.Dataset) -> int | None:
+    """How many variants the median variant's block holds, if the bootstrap drew blocks."""
+    if not provenance(result).get("resample", {}).get("draws_variants"):
+        return None
+    block = result["resample_block"].values
+    return int(np.median(np.bincount(block)[block]))
+
+
+def linkage_note(result: xr.Dataset) -> str:
+    """The bootstrap's blocks against those that the residuals suggest, if a result has both."""
+    used, suggested = typical_block(result), result.get("residual_autocorrelation_block_variants")
+    if used is None or suggested is None or suggested <= 1:
+        return ""
+    text = f" The bootstrap's typical block holds {counted(used, 'variant')}"
+    if used >= suggested:
+        return f"{text}, enough for the linkage that the residuals show."
+    return (
+        f"{text}, fewer than the {int(suggested):,} that linkage in the residuals suggests, so its "
+        f"intervals may be too narrow: compare them with --block-variants {int(suggested)}."
+    )
 
 
 def limit(record: Record) -> str:

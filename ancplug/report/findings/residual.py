@@ -8,6 +8,7 @@ import xarray as xr
 from ancplug.report.content import Answer, Finding
 from ancplug.report.findings import residual_between as between
 from ancplug.report.findings import residual_within as within
+from ancplug.report.findings.resample_design import linkage_note
 from ancplug.report.overview import counted
 from ancplug.report.residual_view import View
 
@@ -70,6 +71,11 @@ def _headline(view: View, findings: tuple[Finding, ...], values: dict[str, Any])
     )
     if not view.has("correlation"):
         return f"At K = {values['k']}, {verdict}; their correlation between samples was not taken."
+    if not view["correlation_axis_noise"] > 0:
+        return (
+            f"At K = {values['k']}, {verdict}, but there are too few variants, or too few samples "
+            "a component, to look for patterns that samples share."
+        )
     return (
         f"At K = {values['k']}, {verdict}. Their correlation between samples has a root mean "
         f"square of {values['rms_correlation']:.3f}, and its leading axis is "
@@ -110,8 +116,8 @@ def _design(view: View, values: dict[str, Any]) -> str:
         about = f" (about {length / scale:.3g} {unit})" if length > 0 else ""
         sentences.append(f"Linkage suggests bootstrap blocks of {block:,} variants{about} or more.")
     elif block:
-        sentences.append("Neighbouring variants show no linkage, so any bootstrap block will do.")
-    return " ".join(sentences)
+        sentences.append("The residuals of neighbouring variants show no linkage.")
+    return " ".join(sentences) + linkage_note(view.result)
 
 
 def _method(view: View) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ancplug.model.arrays import Array
+from ancplug.numerics.residuals import UNLABELLED
 from ancplug.report.content import Finding
 from ancplug.report.overview import counted
-from ancplug.report.residual_view import NAMED, NOT_KIN, SMALLEST_MEAN, View, first_few
+from ancplug.report.residual_view import NOT_KIN, SMALLEST_MEAN, View
+from ancplug.report.wording import NAMED, first_few, with_error
 
 
 def hidden_structure(view: View) -> Iterator[Finding]:
@@ -61,6 +63,9 @@ def _clear_means(view: View, first: Array, second: Array) -> list[tuple[int, int
     sizes = np.bincount(view["groups_index"])
     # A group of one or two is a matter for the findings on samples.
     clear = (np.minimum(sizes[first], sizes[second]) > 2) & (mean > 0)
+    # Samples with no label are no population, so nothing is expected of them as a group.
+    real = view["groups_name"] != UNLABELLED
+    clear &= real[first] & real[second]
     clear &= view.clearly_not_zero(mean, se)
     rows = sorted(np.flatnonzero(clear), key=lambda row: -mean[row])
     return [(first[row], second[row], float(mean[row]), float(se[row])) for row in rows]
@@ -69,7 +74,7 @@ def _clear_means(view: View, first: Array, second: Array) -> list[tuple[int, int
 def poorly_fitted_groups(view: View) -> Iterator[Finding]:
     names = view["groups_name"]
     if found := _clear_means(view, *np.diag_indices(len(names))):
-        listed = [f"“{names[g]}” {mean:.3f} ± {se:.2g}" for g, _, mean, se in found]
+        listed = [f"“{names[g]}” {with_error(mean, se)}" for g, _, mean, se in found]
         yield Finding(
             "poorly_fitted_group",
             f"The model fits {counted(len(found), 'group')} poorly. Members' mean residual "
@@ -85,7 +90,7 @@ def correlated_groups(view: View) -> Iterator[Finding]:
     names = view["groups_name"]
     if found := _clear_means(view, *np.triu_indices(len(names), 1)):
         pairs = [f"“{names[a]}” with “{names[b]}”" for a, b, *_ in found]
-        listed = [f"{pair} {r[2]:.3f} ± {r[3]:.2g}" for pair, r in zip(pairs, found, strict=True)]
+        listed = [f"{pair} {with_error(*r[2:])}" for pair, r in zip(pairs, found, strict=True)]
         yield Finding(
             "correlated_groups",
             f"Some groups share variation that the model misses. Their mean residual correlation, "
@@ -133,7 +138,8 @@ def close_pairs(view: View) -> Iterator[Finding]:
             yield Finding(
                 kind,
                 f"{counted(len(pairs), 'pair')} of samples look{'s' * (len(pairs) == 1)} like "
-                f"{look}. Their residual correlation, ± SE, is: {first_few(listed)}.",
+                f"{look}. Their residual correlation, ± SE, is: "
+                f"{first_few(listed, separator='; ')}.",
                 advice + " residual_pairs.tsv lists every pair." * (len(pairs) > NAMED),
                 tuple(dict.fromkeys(name for i in pairs for name in (first[i], second[i]))),
                 {

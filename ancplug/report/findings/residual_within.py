@@ -7,7 +7,8 @@ import numpy as np
 from ancplug.model.arrays import Array
 from ancplug.report.content import Finding
 from ancplug.report.overview import counted
-from ancplug.report.residual_view import LEVEL, NAMED, View, first_few
+from ancplug.report.residual_view import LEVEL, View
+from ancplug.report.wording import NAMED, first_few
 
 SMALLEST_LACK = 0.05
 """Just under the inbreeding of a child of first cousins, 1/16."""
@@ -115,7 +116,7 @@ def outlying_regions(view: View) -> Iterator[Finding]:
     yield Finding(
         "outlying_region",
         f"Residuals are unusually large in {counted(len(windows), 'region')}: "
-        f"{first_few(listed, len(windows))}.",
+        f"{first_few(listed, len(windows), separator='; ')}.",
         "Look there for selection, introgression, an inversion, runs of homozygosity or bad calls. "
         "Fit again without it to see whether Q depends on it.",
         tuple(view.window_name(window) for window in windows),

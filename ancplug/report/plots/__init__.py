@@ -1,1 +1,54 @@
-"""The figures. One module a check, each with ``figures(result)``."""
+"""The figures. Each function takes a result and an ``ax``, and returns the Axes.
+
+A module named after a check has ``figures(result)``, which lists what the report draws of it.
+"""
+
+from ancplug.report.plots.align import plot_delta_k, plot_likelihood, plot_modes, plot_splits
+from ancplug.report.plots.calibrate import (
+    plot_binned_residuals,
+    plot_calibration,
+    plot_group_calibration,
+    plot_influence,
+)
+from ancplug.report.plots.calibrate_variants import plot_ancestry_sensitivity, plot_scan
+from ancplug.report.plots.diagnostic import plot_diagnostic
+from ancplug.report.plots.fit import plot_ancestry
+from ancplug.report.plots.holdout import plot_holdout, plot_reliability
+from ancplug.report.plots.resample import (
+    plot_component_fates,
+    plot_intervals,
+    plot_widest_intervals,
+)
+from ancplug.report.plots.residual_maps import plot_correlation, plot_group_correlation
+from ancplug.report.plots.residual_trends import (
+    plot_autocorrelation,
+    plot_genome,
+    plot_heterozygosity,
+    plot_probability,
+)
+
+__all__ = [
+    "plot_ancestry",
+    "plot_ancestry_sensitivity",
+    "plot_autocorrelation",
+    "plot_binned_residuals",
+    "plot_calibration",
+    "plot_component_fates",
+    "plot_correlation",
+    "plot_delta_k",
+    "plot_diagnostic",
+    "plot_genome",
+    "plot_group_calibration",
+    "plot_group_correlation",
+    "plot_heterozygosity",
+    "plot_holdout",
+    "plot_influence",
+    "plot_intervals",
+    "plot_likelihood",
+    "plot_modes",
+    "plot_probability",
+    "plot_reliability",
+    "plot_scan",
+    "plot_splits",
+    "plot_widest_intervals",
+]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,8 @@ from ancplug.model.arrays import Array
 from ancplug.model.provenance import provenance
 from ancplug.report.align_modes import Mode, leader, modes_by_k
 from ancplug.report.content import Figure
-from ancplug.report.plots import style
-
-ROWS_A_FIGURE = 12
-_COLUMNS, _LEVELS = 2400, 160
-_GAP = 0.1
+from ancplug.report.plots import bars, style
+from ancplug.report.plots.results import result_of
 
 
 def figures(result: xr.Dataset) -> list[Figure]:
@@ -28,11 +24,11 @@ def figures(result: xr.Dataset) -> list[Figure]:
         "the highest likelihood or, without likelihoods, the largest. A component keeps its "
         "colour from K to K."
     )
-    found = _bar_figures(result, "align_bars", caption, leaders)
+    found = bars.paged(result, "align_bars", caption, leaders, _draw_bars)
     for k, modes in by_k.items():
         if len(modes) > 1:
             caption = f"The modes at K = {k}, the largest first. Each is the mean of its own runs."
-            found += _bar_figures(result, f"align_modes_k{k}", caption, modes)
+            found += bars.paged(result, f"align_modes_k{k}", caption, modes, _draw_bars)
     if len(leaders) > 1:
         caption = (
             "How the leading mode's components divide as K grows. A block's width is its share of "
@@ -40,12 +36,12 @@ def figures(result: xr.Dataset) -> list[Figure]:
         )
         size = (7.0, 0.8 + 0.45 * len(leaders))
         found.append(Figure("align_splits", caption, _on_axes(plot_splits, result), size))
-    if np.isfinite(result["align_ks_loglik_mean"].values).any():
+    if np.isfinite(result["align_ks_loglik_mean"].values).sum() > 1:
         caption = (
             "Each run's log-likelihood, on its program's scale, with a line through the means."
         )
         found.append(Figure("align_likelihood", caption, _on_axes(plot_likelihood, result)))
-    if np.isfinite(result["align_ks_delta_k"].values).any():
+    if np.isfinite(result["align_ks_delta_k"].values).sum() > 1:
         caption = (
             "Evanno's ΔK, where it is defined. It cannot choose the smallest or the largest K, and "
             "is inflated wherever runs reach nearly the same likelihood."
@@ -61,25 +57,6 @@ def _on_axes(plot: Any, result: xr.Dataset) -> Any:
 def _leaders(by_k: dict[int, list[Mode]]) -> list[Mode]:
     """K=1 is one colour, so it is drawn only if it is all there is."""
     return [leader(modes) for k, modes in by_k.items() if k > 1 or len(by_k) == 1]
-
-
-def _bar_figures(result: xr.Dataset, name: str, caption: str, modes: list[Mode]) -> list[Figure]:
-    pages = [modes[start : start + ROWS_A_FIGURE] for start in range(0, len(modes), ROWS_A_FIGURE)]
-    return [
-        Figure(
-            name if number == 1 else f"{name}_{number}",
-            caption if number == 1 else f"Continued. {caption}",
-            partial(_draw_bars, result, page),
-            _bar_size(result, page),
-        )
-        for number, page in enumerate(pages, 1)
-    ]
-
-
-def _bar_size(result: xr.Dataset, modes: list[Mode]) -> tuple[float, float]:
-    labels = result["sample_label"].values if "sample_label" in result else [""]
-    longest = max(len(style.literal(label)) for label in set(labels))
-    return 7.0, 0.9 + 0.055 * longest + max(1.2, 0.62 * len(modes))
 
 
 def plot_modes(
@@ -102,6 +79,7 @@ def plot_modes(
     ax
         The matplotlib Axes to draw on and return.
     """
+    result = result_of("align", result)
     by_k = modes_by_k(result)
     shown = _leaders(by_k) if k is None else by_k.get(k, [])
     if k is not None and modes is not None:
@@ -110,44 +88,15 @@ def plot_modes(
     if not shown:
         counts = ", ".join(f"{len(own)} at K={each}" for each, own in by_k.items())
         raise InputError(f"There is no such mode at K={k}. There are {counts}.")
-    return _draw_bars(result, shown, style.axes(ax, _bar_size(result, shown)))
+    return _draw_bars(result, shown, style.axes(ax, bars.size(result, len(shown))))
 
 
 def _draw_bars(result: xr.Dataset, modes: list[Mode], ax: Any) -> Any:
-    from matplotlib.patches import Patch
-
     by_k = modes_by_k(result)
     # One order of samples for every figure: that of the chosen K, or else of the largest.
     focus = provenance(result).get("check", {}).get("k", max(by_k))
-    groups = style.group_order(result, leader(by_k[focus]).q)
-    count, colours = len(groups.order), style.ancestry_colours(max(mode.k for mode in modes))
-    for row, mode in enumerate(modes):
-        extent = (0, count, row + 1 - _GAP / 2, row + _GAP / 2)
-        ax.imshow(_bars(mode.q[groups.order], colours), extent=extent, aspect="auto")
-    ax.set(xlim=(0, count), ylim=(len(modes), 0))
     titles = [_title(mode, by_k[mode.k]) for mode in modes]
-    ax.set_yticks(np.arange(len(modes)) + 0.5, titles, fontsize=style.LABEL_POINTS)
-    ax.tick_params(axis="y", length=0)
-    ax.spines[:].set_visible(False)
-    if not groups.names and count <= 60:
-        ids = tuple(map(str, result["sample_id"].values[groups.order]))
-        groups = style.Groups(groups.order, ids, np.arange(count + 1))
-    style.label_groups(ax, groups)
-    if not groups.names:
-        ax.set_xlabel(f"{count:,} samples, by main ancestry")
-    ax.legend(
-        [Patch(color=colour) for colour in colours],
-        range(1, len(colours) + 1),
-        loc="lower center",
-        bbox_to_anchor=(0.5, 1),
-        ncols=math.ceil(len(colours) / math.ceil(len(colours) / 16)),
-        frameon=False,
-        fontsize=style.LABEL_POINTS,
-        handlelength=1,
-        handletextpad=0.3,
-        columnspacing=0.8,
-    )
-    return ax
+    return bars.draw_rows(ax, result, [mode.q for mode in modes], titles, leader(by_k[focus]).q)
 
 
 def _title(mode: Mode, all_modes: list[Mode]) -> str:
@@ -160,23 +109,11 @@ def _title(mode: Mode, all_modes: list[Mode]) -> str:
     return "\n".join(lines)
 
 
-def _bars(q: Array, colours: Array) -> Array:
-    """An image of stacked bars. Where samples outnumber pixels, neighbours are averaged."""
-    if len(q) > _COLUMNS:
-        starts = np.linspace(0, len(q), _COLUMNS + 1).astype(int)
-        q = np.add.reduceat(q, starts[:-1]) / np.diff(starts)[:, None]
-    # A pixel takes each colour in proportion to the part of it that the component fills.
-    tops = q.cumsum(1).astype(np.float32) * _LEVELS
-    filled = np.clip(tops - np.arange(_LEVELS, dtype=np.float32)[::-1, None, None], 0, 1)
-    steps = -np.diff(colours[: q.shape[1]], axis=0, append=0).astype(np.float32)
-    image: Array = np.rint(255 * (filled @ steps).clip(0, 1)).astype(np.uint8)
-    return image.repeat(max(1, _COLUMNS // len(q)), axis=1)
-
-
 def plot_splits(result: xr.Dataset, *, ax: Any = None) -> Any:
     """How ancestry passes from the leading mode's components at each K to those at the next."""
     from matplotlib.collections import PolyCollection
 
+    result = result_of("align", result)
     leaders = _leaders(modes_by_k(result))
     ax = style.axes(ax, (7.0, 0.8 + 0.45 * len(leaders)))
     colours, half = style.ancestry_colours(leaders[-1].k), 0.17
@@ -225,6 +162,7 @@ def _band(top: float, wide: float, bottom: float, narrow: float, high: float, lo
 
 def plot_likelihood(result: xr.Dataset, *, ax: Any = None) -> Any:
     """Each run's log-likelihood against K, with a line through the means."""
+    result = result_of("align", result)
     ax = _against_k(result, ax, "Log-likelihood")
     ks, loglik, done = (result[f"align_{name}"].values for name in ("k", "loglik", "converged"))
     ax.plot(result["align_ks_k"].values, result["align_ks_loglik_mean"].values, color=style.MUTED)
@@ -238,6 +176,7 @@ def plot_likelihood(result: xr.Dataset, *, ax: Any = None) -> Any:
 
 def plot_delta_k(result: xr.Dataset, *, ax: Any = None) -> Any:
     """Evanno's ΔK against K, where it is defined."""
+    result = result_of("align", result)
     ax = _against_k(result, ax, "ΔK")
     ax.plot(
         result["align_ks_k"].values, result["align_ks_delta_k"].values, "o-", color=style.ACCENT

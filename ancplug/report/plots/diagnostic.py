@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ancplug.adapters.merging import own_result
 from ancplug.report.content import Figure
 from ancplug.report.diagnostics import arrays, file_stem
 from ancplug.report.plots.style import ACCENT, axes, group_order, label_groups, literal
@@ -32,6 +33,7 @@ def plot_diagnostic(result: xr.Dataset, variable: str, *, ax: Any = None) -> Any
     -------
     matplotlib.axes.Axes
     """
+    result = own_result(result)
     ax, array, groups = axes(ax), result[variable], group_order(result)
     by_sample = [str(d).startswith("samples") for d in array.dims]
     values = array.isel({d: groups.order for d in array.dims if str(d).startswith("samples")})

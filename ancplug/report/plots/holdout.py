@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ancplug.adapters.merging import own_result
 from ancplug.model.provenance import provenance
 from ancplug.numerics.block_means import TIE_ERRORS
 from ancplug.report.content import Figure
 from ancplug.report.findings.holdout import candidate_names
-from ancplug.report.plots.style import ACCENT, MUTED, ancestry_colours, axes, literal
+from ancplug.report.plots.results import result_of
+from ancplug.report.plots.style import ACCENT, LABEL_POINTS, MUTED, ancestry_colours, axes, literal
 
 
 def plot_holdout(result: xr.Dataset, *, ax: Any = None) -> Any:
     """Each candidate's loss above the best one's, with two paired standard errors."""
-    result, ax = own_result(result), axes(ax)
+    result, ax = result_of("holdout", result), axes(ax)
     ks, fitters, tied = (result[f"holdout_{name}"].values for name in ("k", "fitter", "tied"))
     difference = result["holdout_difference"].values[:, 0]
     error = TIE_ERRORS * result["holdout_difference_se"].values[:, 0]
@@ -34,7 +34,11 @@ def plot_holdout(result: xr.Dataset, *, ax: Any = None) -> Any:
         ax.set_yscale("symlog", linthresh=linear)
         decades = linear * 10 ** np.arange(1 + np.log10(difference.max() / linear))
         ticks = np.r_[0, np.outer(decades, (0.5, 1)).ravel(), 2 * decades]
-        ticks = ticks[ticks < 1.2 * difference.max()]
+        lowest = (difference - error).min()
+        ticks = np.r_[
+            ticks[ticks < 1.2 * difference.max()], -ticks[(ticks > 0) & (ticks < -lowest)]
+        ]
+        ax.set_title(f"The scale is logarithmic beyond {linear:g}", loc="right", size=LABEL_POINTS)
         ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     if len(names) > 1:
         ax.legend(frameon=False)
@@ -47,7 +51,7 @@ def plot_holdout(result: xr.Dataset, *, ax: Any = None) -> Any:
 
 def plot_reliability(result: xr.Dataset, *, ax: Any = None) -> Any:
     """How often the counted allele was seen in held-out calls, less its predicted probability."""
-    result, ax = own_result(result), axes(ax)
+    result, ax = result_of("holdout", result), axes(ax)
     n, observed, expected, lower, upper = (
         result[f"holdout_reliability_{name}"].values
         for name in ("n", "observed", "expected", "lower", "upper")
@@ -65,8 +69,9 @@ def figures(result: xr.Dataset) -> list[Figure]:
     return [
         Figure(
             "holdout_loss",
-            "Held-out loss of each candidate above the best, with two paired standard errors. "
-            "Filled points cannot be told from the best.",
+            f"Held-out loss above that of {best}, the best of those asked for, with two paired "
+            "standard errors. Lower is better. Filled points are those asked for that cannot be "
+            "told from it.",
             lambda ax: plot_holdout(result, ax=ax),
         ),
         Figure(

@@ -10,14 +10,14 @@ from ancplug.model.arrays import Array
 from ancplug.model.provenance import provenance
 from ancplug.numerics.resample_fates import FATES
 from ancplug.report.content import Figure
-from ancplug.report.findings.resample_design import interval_name
+from ancplug.report.findings.resample_design import VISIBLE, interval_name, outside_note
 from ancplug.report.plots import style
+from ancplug.report.plots.results import result_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_COLUMNS = 1_500
-MOST_NAMED = 40
 STRIP_GAP = 0.25
 _FATE_COLOURS = ("#DDDDDD", style.PALETTE[1], style.PALETTE[0], style.INK)
 
@@ -34,11 +34,12 @@ def plot_intervals(result: xr.Dataset, *, ax: Any = None, ancestry: int | None =
     ancestry
         One component to show, numbered from 1. By default, all.
     """
+    result = result_of("resample", result)
     n, k = result["ancestry_q"].shape
     if ancestry is not None and not 1 <= ancestry <= k:
         raise InputError(f"ancestry must be from 1 to {k}, not {ancestry}.")
     shown = list(range(k)) if ancestry is None else [ancestry - 1]
-    axes: Axes = style.axes(ax, _strips_size(len(shown)))
+    axes: Axes = style.axes(ax, _strips_size(result, len(shown)))
     groups, colours = style.group_order(result), style.ancestry_colours(k)
     # Past what a page can resolve, a column is a run of neighbours and spans all their intervals.
     edges = np.linspace(0, n, min(n, MOST_COLUMNS) + 1).round().astype(int)
@@ -57,12 +58,7 @@ def plot_intervals(result: xr.Dataset, *, ax: Any = None, ancestry: int | None =
     axes.plot(*_segments(starts, ends, levels), color=style.INK, lw=0.7, solid_capstyle="butt")
     axes.set(xlim=(0, n), ylim=(-0.03, bases[0] + 1.03))
     _label_strips(axes, shown, bases)
-    style.label_groups(axes, groups, lines="#BBBBBB")
-    if not groups.names and n <= MOST_NAMED:
-        names = [style.literal(name) for name in result["sample_id"].values[groups.order]]
-        axes.set_xticks(np.arange(n) + 0.5, names, rotation=90, fontsize=style.LABEL_POINTS)
-    elif not groups.names:
-        axes.set_xlabel(f"{n:,} samples, by main ancestry")
+    style.label_samples(axes, result, groups, lines="#BBBBBB")
     return axes
 
 
@@ -78,9 +74,11 @@ def plot_widest_intervals(result: xr.Dataset, *, ax: Any = None, count: int = 15
     count
         How many samples to show.
     """
+    result = result_of("resample", result)
     axes: Axes = style.axes(ax)
     lower, upper = result["resample_lower"].values, result["resample_upper"].values
-    samples = np.argsort((lower - upper).min(1), kind="stable")[:count]
+    widest = (upper - lower).max(1)
+    samples = np.argsort(-widest, kind="stable")[: min(count, max(1, (widest > VISIBLE).sum()))]
     components, rows = (upper - lower)[samples].argmax(1), np.arange(len(samples))
     cells, colours = (samples, components), style.ancestry_colours(lower.shape[1])[components]
     axes.hlines(rows, lower[cells], upper[cells], colors=colours, linewidths=4)
@@ -108,6 +106,7 @@ def plot_component_fates(result: xr.Dataset, *, ax: Any = None) -> "Axes":
     ax
         The Axes to draw on; by default, those of a new figure.
     """
+    result = result_of("resample", result)
     if "resample_fate" not in result:
         raise InputError("This result has no fresh starts. Resample with fresh_starts above 0.")
     axes: Axes = style.axes(ax)
@@ -133,9 +132,11 @@ def figures(result: xr.Dataset) -> list[Figure]:
         Figure(
             "bootstrap_intervals",
             f"Each sample's proportion of each component (line) and its {interval} (band). "
-            "Every strip runs from 0 to 1.",
+            "Every strip runs from 0 to 1."
+            + " Some lines lie outside their bands, as the limit above explains."
+            * bool(outside_note(result, record)),
             lambda ax: plot_intervals(result, ax=ax),
-            _strips_size(record["k"]),
+            _strips_size(result, record["k"]),
         ),
         Figure(
             "bootstrap_widest",
@@ -143,7 +144,8 @@ def figures(result: xr.Dataset) -> list[Figure]:
             lambda ax: plot_widest_intervals(result, ax=ax),
         ),
     ]
-    if "resample_fate" in result:
+    # If every component always recurs, the headline has said all that the figure would.
+    if "resample_fate" in result and (result["resample_fate"].values != "recurs").any():
         caption = "What becomes of each component when resampled data are fitted from scratch."
         size = (min(7.0, 3.0 + 0.3 * record["k"]), 2.0)
         made.append(
@@ -157,8 +159,8 @@ def figures(result: xr.Dataset) -> list[Figure]:
     return made
 
 
-def _strips_size(strips: int) -> tuple[float, float]:
-    return 7.0, min(9.0, 1.8 + 0.55 * strips)
+def _strips_size(result: xr.Dataset, strips: int) -> tuple[float, float]:
+    return 7.0, min(8.5, 1.2 + 0.55 * strips) + style.label_inches(result)
 
 
 def _segments(starts: Array, ends: Array, levels: Array) -> tuple[Array, Array]:

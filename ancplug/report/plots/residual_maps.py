@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
+from ancplug.errors import InputError
 from ancplug.model.arrays import Array
+from ancplug.numerics.residuals import UNLABELLED
 from ancplug.report.plots import style
+from ancplug.report.plots.results import result_of
 from ancplug.report.residual_view import View
 
 if TYPE_CHECKING:
@@ -17,10 +20,18 @@ NARROWEST_SCALE = 0.02
 """A narrower colour scale would make noise look like structure."""
 
 
+def view_of(result: xr.Dataset, plugin: str) -> View:
+    view = View(result_of("residual", result))
+    if not view.has(plugin):
+        raise InputError(f"The residual plugin {plugin!r} was not run, or did not apply.")
+    return view
+
+
 def sample_order(view: View, kept: Array) -> style.Groups:
     """These samples in drawing order, by the groups that the residuals were summed over."""
+    groups = view.sample_groups[kept]
     subset = {
-        "sample_label": ("samples", view.sample_groups[kept]),
+        "sample_label": ("samples", np.where(groups == UNLABELLED, "", groups)),
         "ancestry_q": (("samples", "ancestries"), view.result["ancestry_q"].values[kept]),
     }
     return style.group_order(xr.Dataset(subset))
@@ -38,7 +49,7 @@ def plot_correlation(result: xr.Dataset, *, ax: Any = None, limit: float | None 
     limit
         The correlation at each end of the colour scale. By default it suits the data.
     """
-    view = View(result).needing("correlation")
+    view = view_of(result, "correlation")
     axes: Axes = style.axes(ax, (7.0, 6.0))
     kept = view["correlation_sample"]
     groups, n = sample_order(view, kept), len(kept)
@@ -83,9 +94,9 @@ def plot_group_correlation(
     limit
         The correlation at each end of the colour scale. By default it suits the data.
     """
-    view = View(result).needing("correlation")
+    view = view_of(result, "correlation")
     axes: Axes = style.axes(ax, (6.2, 5.2))
-    samples = sample_order(view, np.arange(result.sizes["samples"]))
+    samples = sample_order(view, np.arange(view.result.sizes["samples"]))
     order = view["groups_index"][samples.order[samples.edges[:-1]]]
     mean, se = (view[f"correlation_group_{n}"][np.ix_(order, order)] for n in ("mean", "se"))
     count = len(order)

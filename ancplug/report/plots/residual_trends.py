@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from ancplug.numerics.jackknife import ratio
+from ancplug.numerics.block_means import ratio
+from ancplug.report.findings.resample_design import typical_block
 from ancplug.report.findings.residual_within import odd_samples, window_threshold
 from ancplug.report.plots import style
-from ancplug.report.plots.residual_maps import sample_order
-from ancplug.report.residual_view import NAMED, View
+from ancplug.report.plots.residual_maps import sample_order, view_of
+from ancplug.report.wording import NAMED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,9 +28,9 @@ def plot_heterozygosity(result: xr.Dataset, *, ax: Any = None) -> "Axes":
     ax
         The Axes to draw on; by default, those of a new figure.
     """
-    view = View(result).needing("heterozygosity")
+    view = view_of(result, "heterozygosity")
     axes: Axes = style.axes(ax)
-    n = result.sizes["samples"]
+    n = view.result.sizes["samples"]
     groups, x = sample_order(view, np.arange(n)), np.arange(n) + 0.5
     y, se = (100 * view[f"heterozygosity_sample_{s}"][groups.order] for s in ("excess", "se"))
     odd = odd_samples(view)[groups.order] != 0
@@ -74,9 +75,9 @@ def plot_genome(result: xr.Dataset, *, ax: Any = None) -> "Axes":
     ax
         The Axes to draw on; by default, those of a new figure.
     """
-    view = View(result).needing("window")
+    view = view_of(result, "window")
     axes: Axes = style.axes(ax, (7.0, 2.6))
-    contig = result["variant_contig"].values[view["window_first_variant"]]
+    contig = view.result["variant_contig"].values[view["window_first_variant"]]
     order = np.argsort(contig, kind="stable")
     scores = np.fmax(view["window_dispersion_z"], view["window_shift_z"])
     y, label = np.fmax.reduce(scores, 1), "Largest z-score of a group"
@@ -118,7 +119,7 @@ def plot_probability(result: xr.Dataset, *, ax: Any = None) -> "Axes":
     ax
         The Axes to draw on; by default, those of a new figure.
     """
-    view = View(result).needing("probability")
+    view = view_of(result, "probability")
     axes: Axes = style.axes(ax, (5.0, 3.0))
     predicted = view["probability_predicted"]
     axes.axhline(0, color=style.INK, linewidth=0.6)
@@ -147,7 +148,7 @@ def plot_autocorrelation(result: xr.Dataset, *, ax: Any = None) -> "Axes":
     ax
         The Axes to draw on; by default, those of a new figure.
     """
-    view = View(result).needing("autocorrelation")
+    view = view_of(result, "autocorrelation")
     axes: Axes = style.axes(ax, (5.0, 3.0))
     lag, r2, se = (view[f"autocorrelation_{name}"] for name in ("lag", "r2", "se"))
     axes.axhline(0, color=style.INK, linewidth=0.6)
@@ -155,7 +156,10 @@ def plot_autocorrelation(result: xr.Dataset, *, ax: Any = None) -> "Axes":
     if (block := int(view["autocorrelation_block_variants"])) > 1:
         label = f"Suggested block: {block:,} variants"
         axes.axvline(block, color=style.ALERT, linewidth=0.8, linestyle="--", label=label)
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), borderpad=0)
+        if used := typical_block(view.result):
+            label = f"Bootstrap's: {used:,}"
+            axes.axvline(used, color=style.INK, linewidth=0.8, linestyle=":", label=label)
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderpad=0)
     axes.set(xscale="log", xlabel="Variants apart", ylabel="Residual r² beyond unlinked")
     axes.set_xticks(lag, [f"{each:,}" for each in lag], fontsize=style.LABEL_POINTS)
     axes.minorticks_off()

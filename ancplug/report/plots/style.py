@@ -1,12 +1,15 @@
 """What all figures share: axes, colours, users' text, and the order and labels of groups."""
 
 import colorsys
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from ancplug.model.arrays import Array
+from ancplug.numerics.residuals import UNLABELLED
 
 # Okabe and Ito's colours, then Paul Tol's, which colour-blind readers can tell apart; then
 # colours that differ from those in lightness as well as in hue.
@@ -16,9 +19,9 @@ PALETTE = (
     *("#222222", "#CCCCFF", "#EE3377", "#00E0D0", "#EEDDAA", "#556677", "#88DD44", "#AA0000"),
 )
 INK, MUTED, ACCENT, ALERT = "#222222", "#999999", PALETTE[0], PALETTE[5]
-NO_LABEL = "(no label)"
 LABEL_POINTS = 7.0
 MOST_CHAINED = 1_000
+MOST_NAMED_SAMPLES = 50
 
 
 def axes(ax: Any = None, size: tuple[float, float] = (7.0, 3.2)) -> Any:
@@ -51,7 +54,7 @@ def ancestry_legend(ax: Any, n: int) -> None:
         range(1, n + 1),
         loc="lower center",
         bbox_to_anchor=(0.5, 1),
-        ncols=min(n, 16),
+        ncols=math.ceil(n / math.ceil(n / 16)),
         frameon=False,
         fontsize=LABEL_POINTS,
         handlelength=1,
@@ -97,7 +100,7 @@ def group_order(result: Any, q: Array | None = None) -> Groups:
     # Within a group, its largest component leads, so that an admixed group reads as a gradient.
     main = np.where(labels == "", q.argmax(1), means.argmax(1)[group])
     order = np.lexsort((-q[np.arange(count), main], main, np.argsort(ranked)[group]))
-    shown = tuple(str(name) or NO_LABEL for name in names[ranked]) if any(names) else ()
+    shown = tuple(str(name) or UNLABELLED for name in names[ranked]) if any(names) else ()
     return Groups(order, shown, np.concatenate([[0], np.cumsum(sizes[ranked])]))
 
 
@@ -113,9 +116,26 @@ def _chained(means: Array) -> Array:
 
 
 def label_inches(result: Any) -> float:
-    """The room that the longest group name needs."""
+    """The room that the longest name along the samples' axis needs."""
     labels = set(result["sample_label"].values) if "sample_label" in result else {""}
-    return 0.055 * max(len(literal(label)) for label in labels)
+    if not any(labels) and result.sizes["samples"] <= MOST_NAMED_SAMPLES:
+        labels = set(result["sample_id"].values)
+    return name_inches(labels)
+
+
+def name_inches(names: Iterable[str]) -> float:
+    return 0.055 * max(len(literal(name)) for name in names)
+
+
+def label_samples(ax: Any, result: Any, groups: Groups, *, lines: str = "white") -> None:
+    """Name the groups along x. Without labels, name the samples if they are few."""
+    count = len(groups.order)
+    if not groups.names and count <= MOST_NAMED_SAMPLES:
+        ids = tuple(map(str, result["sample_id"].values[groups.order]))
+        groups = Groups(groups.order, ids, np.arange(count + 1))
+    label_groups(ax, groups, lines=lines)
+    if not groups.names:
+        ax.set_xlabel(f"{count:,} samples, by main ancestry")
 
 
 def label_groups(
