@@ -1,12 +1,10 @@
 """``ancplug align``."""
 
-import gc
 from pathlib import Path
 from typing import Any
 
 import click
 
-import ancplug
 from ancplug.cli import options
 from ancplug.cli.runner import run_check
 
@@ -38,12 +36,4 @@ def command(**arguments: Any) -> None:
     NGSadmix, sNMF, STRUCTURE or CLUMPP. P files and logs beside them are read too. Writes
     modes.tsv, each run's Q and P in aligned/, and each mode's mean Q in consensus/.
     """
-    # Imports are most of this command's time, and a fifth of that is spent on looking through
-    # their objects for garbage, as they are made and again at exit.
-    gc.disable()
-    try:
-        align = ancplug.align
-        gc.freeze()
-    finally:
-        gc.enable()
-    run_check(align, arguments)
+    run_check("align", arguments)

@@ -9,7 +9,7 @@ import ancplug
 from ancplug.cli import options
 from ancplug.cli.runner import open_run
 
-BED, LABELS = "demo.bed", "demo_labels.tsv"
+PREFIX, LABELS = "demo", "demo_labels.tsv"
 
 
 @click.command("demo")
@@ -20,16 +20,21 @@ def command(**arguments: Any) -> None:
     Simulates three sources and their mixtures, with linkage and missing calls, saves them as
     PLINK files with labels, and runs `ancplug check -k 2-4` on those files.
     """
-    from ancplug.io.plink_output import write_plink
+    import pandas as pd
+
+    from ancplug.io.text_files import write_table
 
     with open_run(arguments) as run:
         seed, staging = run.arguments["seed"], run.folder.staging
         simulated, _ = ancplug.simulate(
             samples=120, variants=4_000, k=3, linkage=0.5, missing=0.02, seed=seed
         )
-        write_plink(simulated, staging / BED, staging / LABELS)
-        genotypes = ancplug.read_genotypes(staging / BED, labels=staging / LABELS)
+        bed, samples = ancplug.write_bed(simulated, staging / PREFIX), simulated.samples
+        write_table(
+            pd.DataFrame({"IID": samples.id, "population": samples.label}), staging / LABELS
+        )
+        genotypes = ancplug.read_genotypes(bed, labels=staging / LABELS)
         # The files move out of the staging folder with the results.
         notes = tuple(note.replace(str(staging), str(run.folder.path)) for note in genotypes.notes)
-        genotypes = replace(genotypes, source=str(run.folder.path / BED), notes=notes)
+        genotypes = replace(genotypes, source=str(run.folder.path / bed.name), notes=notes)
         run.write(ancplug.check(genotypes, k="2-4", **run.arguments))

@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-import ancplug
 from ancplug.cli import options
 from ancplug.cli.runner import run_check
 
@@ -21,4 +20,4 @@ def command(**arguments: Any) -> None:
     GENO is a PLINK prefix or .bed, a .pgen, a VCF or BCF, or a Zarr store. Writes fits.tsv, and
     the best run at each K as ADMIXTURE's .Q and .P files.
     """
-    run_check(ancplug.fit, arguments)
+    run_check("fit", arguments)

@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-import ancplug
 from ancplug.cli import options
 from ancplug.cli.runner import run_check
 
@@ -12,22 +11,10 @@ from ancplug.cli.runner import run_check
 @click.command("holdout")
 @options.genotype_options
 @options.k_option()
-@click.option(
-    "--design", metavar=options.PLUGIN, help="loci, individuals or entries.  [default: loci]"
-)
-@click.option("--folds", type=click.IntRange(min=2), metavar="N", help="[default: 5]")
+@options.fold_options
 @click.option("--repeats", type=options.COUNT, metavar="N", help="Sets of folds.  [default: 1]")
-@click.option(
-    "--score",
-    multiple=True,
-    metavar=options.PLUGIN,
-    help="May be repeated; the first ranks the candidates.  [default: log, deviance and brier]",
-)
-@click.option(
-    "--blocks", metavar="SIZE", help="5Mb, 2cM, 100 variants or contig.  [default: suits the data]"
-)
+@options.block_options
 @click.option("--stratify/--no-stratify", default=True, help="Spread each label over the folds.")
-@click.option("--families", is_flag=True, help="Keep samples that share an FID in one fold.")
 @click.option(
     "--prior-copies",
     type=float,
@@ -45,4 +32,4 @@ def command(**arguments: Any) -> None:
     GENO is a PLINK prefix or .bed, a .pgen, a VCF or BCF, or a Zarr store. Writes holdout.tsv,
     with each candidate's loss and its paired difference from the best.
     """
-    run_check(ancplug.holdout, arguments)
+    run_check("holdout", arguments)

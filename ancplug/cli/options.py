@@ -31,15 +31,46 @@ def k_option(*, required: bool = True) -> Decorator:
     )
 
 
-def blocks_of(blocks: str | None, block_variants: int | None) -> str | int | None:
-    """The library's one ``blocks`` option, from ``--blocks`` and ``--block-variants``."""
-    if blocks and block_variants:
-        raise click.UsageError("Give --blocks or --block-variants, not both.")
-    return blocks or block_variants
-
-
-block_variants_option = click.option(
-    "--block-variants", type=COUNT, metavar="N", help="Blocks of N variants."
+block_options = together(
+    click.option(
+        "--blocks", metavar="SIZE", help="5Mb, 2cM, contig or windows.  [default: suits the data]"
+    ),
+    click.option("--block-variants", type=COUNT, metavar="N", help="Blocks of N variants."),
+)
+given_fit_options = together(
+    k_option(required=False),
+    click.option("--q", type=FILE, help="A Q file from any program, in place of -k."),
+    click.option("--p", type=FILE, help="Its P file. Without one, F is estimated from Q."),
+    click.option(
+        "--p-allele",
+        type=click.Choice(["counted", "other"]),
+        help="The allele whose frequency P gives.  [default: the genotypes decide]",
+    ),
+)
+diagnostics_option = click.option(
+    "--diagnostic",
+    "diagnostics",
+    multiple=True,
+    metavar=PLUGIN,
+    help="A residual plugin to run; may be repeated.  [default: all installed]",
+)
+replicates_option = click.option(
+    "--replicates", type=click.IntRange(min=2), metavar="N", help="Bootstrap draws.  [default: 100]"
+)
+fold_options = together(
+    click.option(
+        "--design", metavar=PLUGIN, help="Hold out loci, individuals or entries.  [default: loci]"
+    ),
+    click.option(
+        "--folds", type=click.IntRange(min=2), metavar="N", help="Held-out folds.  [default: 5]"
+    ),
+    click.option(
+        "--score",
+        multiple=True,
+        metavar=PLUGIN,
+        help="May be repeated; the first ranks the candidates.  [default: log, deviance and brier]",
+    ),
+    click.option("--families", is_flag=True, help="Keep samples that share an FID in one fold."),
 )
 runs_option = click.option("--runs", type=COUNT, metavar="N", help="Independent fits at each K.")
 fitter_option = click.option(
@@ -59,10 +90,16 @@ genotype_options = together(
     click.option("--mind", type=float, metavar="X", help="Leave out samples missing more often."),
     click.option("--autosomes", type=COUNT, metavar="N", help="The species' number of autosomes."),
     click.option("--keep-sex-chromosomes", is_flag=True, help="Use X, Y and MT too."),
+    click.option(
+        "--ploidy", type=COUNT, metavar="N", help="Of dosages that have no calls.  [default: 2]"
+    ),
 )
 """GENO, and each option of ``ancplug.read_genotypes``."""
 
 quiet_option = click.option("--quiet", is_flag=True, help="Print errors only.")
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Delete another run's results in the output folder."
+)
 run_options = together(
     click.option(
         "-o",
@@ -71,6 +108,7 @@ run_options = together(
         metavar="DIR",
         help="The folder for results.  [default: ancplug-COMMAND]",
     ),
+    overwrite_option,
     click.option("--no-report", is_flag=True, help="Write no figures and no report.html."),
     quiet_option,
     click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="[default: 0]"),

@@ -8,8 +8,6 @@ import click
 from ancplug.cli import options
 from ancplug.errors import PluginError
 from ancplug.hookspecs import HOOKS
-from ancplug.host import discovery
-from ancplug.host.plugin import resolve
 
 NONCONFORMING = 1
 
@@ -28,18 +26,23 @@ def command(hook: str | None, requests: Sequence[str]) -> None:
 
     Options are shown with their defaults, as they are written after a name: NAME:OPTION=VALUE.
     """
+    from ancplug.host.discovery import hooks_offering
+
     if not requests:
         rows = [row for each in ([hook] if hook else HOOKS) for row in _listing(each)]
         _echo_table([("hook", "name", "package", "version", "options"), *rows])
         return
     for request in requests:
-        discovery.hooks_offering(request)  # An unknown name is refused before any check starts.
+        hooks_offering(request)  # An unknown name is refused before any check starts.
     conforming = [_check(request, hook) for request in requests]
     if not all(conforming):
         raise click.exceptions.Exit(NONCONFORMING)
 
 
 def _listing(hook: str) -> Iterator[tuple[str, ...]]:
+    from ancplug.host import discovery
+    from ancplug.host.plugin import resolve
+
     for entry in discovery.installed(hook):
         try:
             defaults = resolve(hook, entry.name).provenance()["options"]

@@ -16,14 +16,19 @@ from ancplug.report.catalogue import file_patterns
 @click.option(
     "-o", "--out", type=click.Path(path_type=Path), metavar="DIR", help="Write here instead."
 )
+@options.overwrite_option
 @options.quiet_option
-def command(folder: Path, out: Path | None, quiet: bool) -> None:
+def command(folder: Path, out: Path | None, overwrite: bool, quiet: bool) -> None:
     """Rebuild the page, figures and tables from a stored result.
 
     DIR is the output folder of any analysis, or its result.npz. No genotypes are needed.
     """
+    from ancplug.io.store import RESULT_FILE
+
     result = ancplug.load_result(folder)
-    home = folder if folder.is_dir() else folder.parent
+    stored = (folder / RESULT_FILE if folder.is_dir() else folder).resolve()
+    out = out or (folder if folder.is_dir() else folder.parent)
+    origin = None if stored == (out / RESULT_FILE).resolve() else f"report {stored}"
     patterns = file_patterns(ancplug.provenance(result), page=True)
-    with open_folder(out or home, patterns=patterns, same_run=out is None) as output:
+    with open_folder(out, origin=origin, overwrite=overwrite, patterns=patterns) as output:
         Run(output, {}, page=True, quiet=quiet).write(result)

@@ -4,34 +4,21 @@ from typing import Any
 
 import click
 
-import ancplug
 from ancplug.cli import options
 from ancplug.cli.runner import run_check
 
 
 @click.command("resample")
 @options.genotype_options
-@options.k_option(required=False)
-@click.option("--q", type=options.FILE, help="Start from another program's Q file, in place of -k.")
-@click.option("--p", type=options.FILE, help="The P file that goes with --q.")
-@click.option(
-    "--p-allele",
-    type=click.Choice(["counted", "other"]),
-    help="Whose frequency P holds.  [default: the one that fits]",
-)
-@click.option(
-    "--replicates", type=click.IntRange(min=2), metavar="N", help="Draws to refit.  [default: 100]"
-)
+@options.given_fit_options
+@options.replicates_option
 @click.option(
     "--scheme",
     metavar=options.PLUGIN,
     help="blocks, individuals, or individuals:stratify=true to draw within each label.  "
     "[default: blocks]",
 )
-@click.option(
-    "--blocks", metavar="SIZE", help="5Mb, 2cM, contig or windows.  [default: suits the data]"
-)
-@options.block_variants_option
+@options.block_options
 @click.option(
     "--fresh-starts",
     type=click.IntRange(min=0),
@@ -53,11 +40,10 @@ from ancplug.cli.runner import run_check
     help="The align plugin.  [default: q, or f if individuals are drawn]",
 )
 @options.run_options
-def command(block_variants: int | None, **arguments: Any) -> None:
+def command(**arguments: Any) -> None:
     """Bootstrap the ancestry estimates at one K.
 
     GENO is a PLINK prefix or .bed, a .pgen, a VCF or BCF, or a Zarr store. Writes
     q_bootstrap.tsv, with an SD and an interval for each sample and component.
     """
-    arguments["blocks"] = options.blocks_of(arguments["blocks"], block_variants)
-    run_check(ancplug.resample, arguments)
+    run_check("resample", arguments)

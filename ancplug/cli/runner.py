@@ -3,7 +3,7 @@
 import gc
 import inspect
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,12 +20,20 @@ if TYPE_CHECKING:
     from xarray import Dataset
 
 
-def run_check(check: Callable[..., "Dataset"], arguments: Mapping[str, Any]) -> None:
-    """Call ``check`` with a command's arguments as keywords, and write its result.
+def run_check(name: str, arguments: Mapping[str, Any]) -> None:
+    """Call the check of this name with a command's arguments as keywords, and write its result.
 
-    The command must have ``run_options``. With ``genotype_options``, the first argument of
-    ``check`` is the genotypes read; without, it is the command's argument named ``data``.
+    The command must have ``run_options``. With ``genotype_options``, the check's first argument
+    is the genotypes read; without, it is the command's argument named ``data``.
     """
+    # A fifth of the time of imports goes on searching their objects for garbage, as they are made
+    # and again at exit.
+    gc.disable()
+    try:
+        check = getattr(ancplug, name)
+        gc.freeze()
+    finally:
+        gc.enable()
     with open_run(arguments) as run:
         own = run.arguments
         if "genotypes" in own:
@@ -62,15 +70,21 @@ def open_run(arguments: Mapping[str, Any]) -> Iterator[Run]:
     """Claim the output folder, and keep scratch files and finished fits in it."""
     from ancplug.running.scratch import scratch_folder
 
-    gc.freeze()  # Searching the libraries' objects for garbage would slow the work and the exit.
     name = click.get_current_context().command.name or ""
     given = {n: value for n, value in arguments.items() if value is not None and value != ()}
     out = given.pop("out", Path(f"ancplug-{name}"))
     page, quiet = not given.pop("no_report"), given.pop("quiet")
-    scheduler = given.pop("scheduler", None)
+    scheduler, overwrite = given.pop("scheduler", None), given.pop("overwrite")
+    origin = _origin(name, given)
+    if size := given.pop("block_variants", None):
+        if "blocks" in given:
+            raise click.UsageError("Give --blocks or --block-variants, not both.")
+        given["blocks"] = size
     patterns = command_patterns(name, page=page, trait="pheno" in given)
     with (
-        open_folder(out, inputs=_paths(given), patterns=patterns) as folder,
+        open_folder(
+            out, origin=origin, overwrite=overwrite, inputs=_paths(given), patterns=patterns
+        ) as folder,
         scratch_folder(folder.scratch),
         nullcontext() if scheduler is None else connect(scheduler) as client,
     ):
@@ -79,6 +93,18 @@ def open_run(arguments: Mapping[str, Any]) -> Iterator[Run]:
         given |= {"checkpoint": folder.saved_work, "progress": not quiet}
         yield Run(folder, given | ({"client": client} if client else {}), page, quiet)
         folder.forget_saved_work()
+
+
+def _origin(command: str, arguments: Mapping[str, Any]) -> str:
+    """The command with all that decides its results, in words that are the same each time."""
+
+    def written(value: object) -> str:
+        if isinstance(value, tuple):
+            return ",".join(map(written, value))
+        return str(value.resolve() if isinstance(value, Path) else value)
+
+    deciding = sorted(n for n, value in arguments.items() if n != "jobs" and value is not False)
+    return " ".join([command, *(f"{name}={written(arguments[name])}" for name in deciding)])
 
 
 def _paths(arguments: Mapping[str, Any]) -> list[Path]:

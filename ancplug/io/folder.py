@@ -1,6 +1,7 @@
 """The output folder: claimed before the work starts, and filled whole or not at all.
 
-A manifest lists the files that ancplug wrote. Only those are ever replaced or removed.
+A manifest lists the files that ancplug wrote, and what wrote them. Only those are ever replaced or
+removed, and unless the user says so, only by the same run made again.
 """
 
 import os
@@ -14,20 +15,20 @@ from ancplug.errors import InputError
 from ancplug.running.signals import uninterrupted
 
 MANIFEST = "ancplug-files.txt"
-MANIFEST_HEADER = "# Written by ancplug. The next run in this folder replaces these files."
+MANIFEST_HEADER = "# ancplug wrote these files, for: "
 WORK = ".ancplug-work"
 WRITTEN_LAST = "summary.json"
 """A pipeline that sees this file can rely on all the others."""
 
 
 class OutputFolder:
-    def __init__(self, path: Path, same_run: bool) -> None:
-        self.path, self._same_run = path, same_run
+    def __init__(self, path: Path, origin: str | None) -> None:
+        self.path, self._same_run = path, origin is None
         self.staging, self.scratch, self.saved_work = (
             path / WORK / name for name in ("staging", "scratch", "saved")
         )
-        self.earlier = _read_manifest(path / MANIFEST)
-        """The files of the last run here, relative to the folder."""
+        self._earlier_origin, self.earlier = _read_manifest(path / MANIFEST)
+        self._origin = self._earlier_origin if origin is None else " ".join(origin.split())
 
     def publish(self) -> None:
         """Put the staged files in place of the earlier run's."""
@@ -64,6 +65,14 @@ class OutputFolder:
                 "result. Move it, or choose another output folder."
             )
 
+    def refuse_another_run(self) -> None:
+        present = any((self.path / name).exists() for name in self.earlier)
+        if present and self._origin != self._earlier_origin:
+            raise InputError(
+                f"{self.path} holds the results of another run ({self._earlier_origin}). Choose "
+                "another output folder, or give --overwrite (overwrite=True) to delete them."
+            )
+
     def refuse_to_remove(self, inputs: Iterable[Path]) -> None:
         earlier = [(self.path / name).resolve() for name in self.earlier]
         for source in (Path(os.path.realpath(path)) for path in inputs):
@@ -77,25 +86,35 @@ class OutputFolder:
 
     def _draft_manifest(self, stem: str, names: Sequence[str]) -> Path:
         draft = self.scratch / stem
-        draft.write_text("\n".join([MANIFEST_HEADER, *names, ""]), "utf-8")
+        draft.write_text(
+            "\n".join([MANIFEST_HEADER + self._origin, *names, ""]), "utf-8", "replace"
+        )
         return draft
 
 
 @contextmanager
 def open_folder(
-    path: Path, *, inputs: Iterable[Path] = (), patterns: Iterable[str] = (), same_run: bool = False
+    path: Path,
+    *,
+    origin: str | None = "write_report",
+    overwrite: bool = False,
+    inputs: Iterable[Path] = (),
+    patterns: Iterable[str] = (),
 ) -> Iterator[OutputFolder]:
     """Claim a folder for results whose names match the glob ``patterns``.
 
-    With ``same_run``, earlier files that are not written again stay. On leaving, the work folder
-    goes unless it holds saved work.
+    ``origin`` says what makes the results. Those of another origin are replaced only with
+    ``overwrite``. With ``None``, files are added to the results that are there. On leaving, the
+    work folder goes unless it holds saved work.
     """
     work = path / WORK
     created = [folder for folder in (work, path, *path.parents) if not os.path.lexists(folder)]
     try:
         with _locked(work):
-            folder = OutputFolder(path, same_run)
+            folder = OutputFolder(path, origin)
             folder.refuse_to_remove(inputs)
+            if not overwrite:
+                folder.refuse_another_run()
             matches = (file for pattern in patterns for file in path.glob(pattern))
             folder.refuse_to_overwrite(file.relative_to(path).as_posix() for file in matches)
             try:
@@ -154,15 +173,16 @@ def _take_lock(descriptor: int) -> bool:
     return os.fstat(descriptor).st_nlink > 0  # Its last holder may have just removed it.
 
 
-def _read_manifest(path: Path) -> tuple[str, ...]:
+def _read_manifest(path: Path) -> tuple[str, tuple[str, ...]]:
+    """The last run's origin, and its files relative to the folder."""
     if not path.exists():
-        return ()
-    lines = path.read_text("utf-8", "replace").splitlines()
-    names = tuple(filter(None, lines[1:]))
+        return "", ()
+    header, *lines = path.read_text("utf-8", "replace").split("\n")
+    names = tuple(filter(None, lines))
     outside = any(Path(name).anchor or ".." in Path(name).parts for name in names)
-    if lines[:1] != [MANIFEST_HEADER] or outside:
+    if not header.startswith(MANIFEST_HEADER) or outside:
         raise InputError(f"{path} is not as ancplug wrote it. Choose another output folder.")
-    return names
+    return header.removeprefix(MANIFEST_HEADER), names
 
 
 def _remove_if_empty(folders: Iterable[Path]) -> None:

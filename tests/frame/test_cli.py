@@ -9,6 +9,7 @@ import pytest
 
 import ancplug
 from ancplug.cli.main import COMMANDS
+from tests.inputs.written import random_alleles, write_vcf
 
 
 def imported_by(*arguments):
@@ -66,6 +67,8 @@ def test_fits_that_did_not_converge_are_named(cli, fixtures, tmp_path):
     ("arguments", "message"),
     [
         (["absent", "-k", 2], "absent"),
+        (["small_labels", "-k", 2], "beside it are 'small_labels.tsv'"),
+        (["small", "-k", 2, "--ploidy", 1], "up to 2 copies, not 1"),
         (["small", "-k", 61], "above the number of samples"),
         (["small", "-k", "two"], "Cannot read K"),
         (["small", "-k", 2, "--fitter", "nothing"], "no fit plugin named"),
@@ -87,7 +90,7 @@ def test_a_mistake_gives_one_message_and_no_folder(cli, fixtures, tmp_path, argu
 def test_a_failed_write_keeps_the_earlier_results(
     cli, fixtures, tmp_path, contents, monkeypatch, error, message
 ):
-    command = ("fit", fixtures / "small", "--no-report", "--quiet", "-o", tmp_path, "-k")
+    command = ("fit", fixtures / "small", "--no-report", "--overwrite", "-o", tmp_path, "-k")
     cli(*command, 2)
     before = contents(tmp_path)
 
@@ -99,6 +102,42 @@ def test_a_failed_write_keeps_the_earlier_results(
     assert run.exit_code == 2
     assert message in run.stderr
     assert {n: b for n, b in contents(tmp_path).items() if "/saved/" not in n} == before
+
+
+def test_only_the_same_run_replaces_results_unasked(cli, fixtures, tmp_path, contents):
+    def run(command, *arguments):
+        return cli(command, fixtures / "small", *arguments, "--no-report", "-o", tmp_path)
+
+    assert run("fit", "-k", 3).exit_code == 0
+    before = contents(tmp_path)
+    for other in (("holdout", "-k", 3), ("fit", "-k", 2), ("fit", "-k", 3, "--seed", 1)):
+        refusal = run(*other)
+        assert refusal.exit_code == 2
+        assert "another run (fit genotypes=" in refusal.stderr
+    assert "is an input" in run("residual", "--q", tmp_path / "K3.Q", "--overwrite").stderr
+    other = ancplug.fit(fixtures / "small", k=2)
+    with pytest.raises(ancplug.InputError, match="another run"):
+        ancplug.write_report(other, tmp_path, page=False)
+    ancplug.save_result(other, tmp_path / "other.npz")
+    assert "another run" in cli("report", tmp_path / "other.npz").stderr
+    (tmp_path / "other.npz").unlink()
+    assert run("fit", "--jobs", 1, "--quiet", "-k", 3).exit_code == 0
+    assert contents(tmp_path) == before
+
+    assert run("fit", "-k", 2, "--overwrite").exit_code == 0
+    assert [file.name for file in tmp_path.glob("*.Q")] == ["K2.Q"]
+
+
+def test_ploidy_serves_dosages_alone(cli, tmp_path):
+    pytest.importorskip("cyvcf2")
+    dosages = np.random.default_rng(0).integers(0, 5, (30, 7)).astype(float)
+    vcf = write_vcf(tmp_path, random_alleles(0), dosages=dosages, calls=False)
+    command = ("fit", vcf, "-k", 1, "--no-report", "-o", tmp_path / "out")
+    assert "--ploidy" in cli(*command).stderr
+    assert cli(*command, "--ploidy", 4).exit_code == 0
+    np.testing.assert_allclose(
+        np.loadtxt(tmp_path / "out/K1.P"), 1 - dosages.mean(1) / 4, atol=1e-4
+    )
 
 
 def test_report_rebuilds_the_same_files(cli, fixtures, tmp_path, contents):
