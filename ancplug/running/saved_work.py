@@ -1,6 +1,7 @@
 """Finished tasks kept on disk, so that a broken run carries on where it stopped."""
 
 import hashlib
+import io
 import os
 import pickle
 import zipfile
@@ -17,16 +18,23 @@ from ancplug.model.genotypes import Genotypes
 
 def fingerprint(genotypes: Genotypes) -> str:
     """A digest of the calls and dosages, and of all about them that can change a result."""
-    import joblib
-
     samples, variants = genotypes.samples, genotypes.variants
     layout = (samples, variants.contig, variants.position, variants.centimorgan)
-    digest = hashlib.sha256(joblib.hash(layout).encode())
+    digest = hashlib.sha256(_pickled(layout))
     for matrix in (genotypes.calls, genotypes.dosages):
         if matrix is not None:
             for rows in row_slices(matrix.shape):
                 digest.update(np.ascontiguousarray(matrix[rows]).data)
     return digest.hexdigest()
+
+
+def _pickled(value: object) -> bytes:
+    """Bytes that depend on the value alone. They are only hashed, never stored or loaded."""
+    stream = io.BytesIO()
+    pickler = pickle.Pickler(stream, protocol=4)  # Later ones record whether an array is writable.
+    pickler.fast = True  # Otherwise the bytes would depend on which equal parts are one object.
+    pickler.dump(value)
+    return stream.getvalue()
 
 
 class SavedWork:
@@ -43,11 +51,9 @@ class SavedWork:
 
     @staticmethod
     def digest(value: object) -> str:
-        import joblib
-
         try:
-            return str(joblib.hash(value, hash_name="sha1"))
-        except (pickle.PicklingError, AttributeError, TypeError):
+            return hashlib.sha256(_pickled(value)).hexdigest()[:40]
+        except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
             return os.urandom(20).hex()  # Such as a local class, whose work is never reused.
 
     @staticmethod
