@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ancplug.adapters.arrays import from_array, from_calls_and_dosages
+from ancplug.adapters.converted_rows import Indexed
 from ancplug.errors import InputError
 from ancplug.model.filters import with_notes
 from ancplug.model.genotypes import Genotypes
@@ -27,7 +28,7 @@ def from_allel_array(array: Any, ploidy: int) -> Genotypes:
     if plain == "GenotypeArray":
         return from_calls_and_dosages(array.values, None, mask=array.mask, source=source)
     if plain == "HaplotypeArray":
-        genotypes = from_calls_and_dosages(_Haploid(array.values), None, source=source)
+        genotypes = from_calls_and_dosages(Indexed(array.values, None), None, source=source)
         note = "Each haplotype is one haploid sample. For individuals, pass to_genotypes(ploidy=2)."
         return with_notes(genotypes, note)
     if plain == "ArrayWrapper":
@@ -35,22 +36,11 @@ def from_allel_array(array: Any, ploidy: int) -> Genotypes:
     raise InputError(f"A {source} holds no calls. Pass a GenotypeArray or a HaplotypeArray.")
 
 
-class _Haploid:
-    """``array[:, :, None]``, without reading it."""
-
-    def __init__(self, array: Any) -> None:
-        self._array, self.shape = array, (*array.shape, 1)
-        self.chunks = getattr(array, "chunks", None)
-
-    def __getitem__(self, rows: slice) -> Any:
-        return np.asarray(self._array[rows])[..., None]
-
-
 def from_callset(callset: Mapping[str, Any], source: str, ploidy: int) -> Genotypes:
     """What ``read_vcf`` returns, or the group that ``vcf_to_zarr`` or ``vcf_to_hdf5`` wrote."""
     alleles, dosages = (callset.get(field) for field in CALL_FIELDS)
     if alleles is not None and len(alleles.shape) == 2:
-        alleles = _Haploid(alleles)
+        alleles = Indexed(alleles, None)
 
     def read(field: str) -> Any:
         return np.asarray(callset[field][:]) if field in callset else None

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ancplug.adapters.converted_rows import ConvertedRows
+from ancplug.adapters.converted_rows import ConvertedRows, Indexed
 from ancplug.errors import InputError
 from ancplug.model import encoding
 from ancplug.model.arrays import Array
@@ -54,8 +54,8 @@ def from_calls_and_dosages(
     ``several_alts`` marks the variants that list a second ALT. The others are not searched for one.
     """
     if dosages is not None and len(dosages.shape) == 3:
-        dosages = _FirstAlt(dosages)
-        dosage_mask = None if dosage_mask is None else _FirstAlt(dosage_mask)
+        dosages = Indexed(dosages, 0)
+        dosage_mask = None if dosage_mask is None else Indexed(dosage_mask, 0)
     if alleles is None:
         genotypes = _from_counts(dosages, dosage_mask, ploidy, source, samples, variants)
         multiallelic = np.zeros(1, bool) if several_alts is None else several_alts
@@ -88,17 +88,6 @@ def _with_dosages(genotypes: Genotypes, dosages: ConvertedRows) -> Genotypes:
     return with_notes(replace(genotypes, dosages=filled), encoding.DOSAGE_NOTE)
 
 
-class _FirstAlt:
-    """``array[:, :, 0]``, without reading it."""
-
-    def __init__(self, array: Any) -> None:
-        self._array, self.shape = array, array.shape[:2]
-        self.chunks = getattr(array, "chunks", None)
-
-    def __getitem__(self, rows: slice) -> Any:
-        return self._array[rows, :, 0]
-
-
 def _from_counts(
     counts: Any,
     mask: Any,
@@ -122,8 +111,8 @@ def _from_counts(
     if highest == 1 < ploidy:
         return with_notes(
             genotypes,
-            "No count is above 1. If the samples are haploid, use read_genotypes(..., ploidy=1); "
-            "if the coding is -1, 0, 1, add 1 first, since -1 was read as missing.",
+            "No count is above 1. If the samples are haploid, give --ploidy 1 (ploidy= in "
+            "read_genotypes); if the coding is -1, 0, 1, add 1 first: -1 was read as missing.",
         )
     return genotypes
 
@@ -144,7 +133,8 @@ def _check_range(block: Array, top: float, ploidy: int, source: str, first_row: 
         raise InputError(
             f"{source}: the value at [{first_row + row}, {column}] is {block[row, column]:g}, but "
             f"a count or dosage lies from 0 to the ploidy, {ploidy}. Write missing calls as -1 or "
-            "NaN, do not standardise, and for polyploids use read_genotypes(..., ploidy=N)."
+            "NaN, do not standardise, and for polyploids give --ploidy (ploidy= in "
+            "read_genotypes)."
         )
 
 

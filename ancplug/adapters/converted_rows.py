@@ -91,5 +91,17 @@ class ConvertedRows:
         return np.where(mask, np.int8(-1), values)
 
 
+class Indexed:
+    """``array[:, :, last]``, without reading it. ``None`` adds an axis, as in numpy."""
+
+    def __init__(self, array: Any, last: int | None) -> None:
+        self._array, self._last = array, last
+        self.shape = (*array.shape[:2], *[1] * (last is None))
+        self.chunks = getattr(array, "chunks", None)
+
+    def __getitem__(self, rows: slice) -> Array:
+        return np.asarray(self._array[rows])[:, :, self._last]
+
+
 def _spooled_copy(rows: SpooledRows) -> SpooledRows:
     return rows

@@ -17,6 +17,8 @@ _PREFIX = "ancplug_"
 _MERGED = "ancplug_merged"
 """On each merged variable: its name here, and its name and type in the plain result."""
 _DATA = "data"
+_MAIN_JOB = "check"
+"""It has no variables of its own, and its choice of K stands only while all its parts do."""
 _AXES = ("sample", "variant")
 _PAIR_DIMENSIONS = ("samples_0", "samples_1")
 _LABELS = f"{_PREFIX}sample_label"
@@ -42,6 +44,8 @@ def merge_into(dataset: xr.Dataset, result: xr.Dataset, genotypes: Genotypes) ->
                     f"{kept.sizes[dimension]}. Drop those with drop_dims, or use merge=False."
                 )
     merged = kept.assign(added)
+    if (stale - {_DATA}) & {_check(variable) for variable in earlier.values()}:
+        stale.add(_MAIN_JOB)
     gone = {f"{_PREFIX}{check}" for check in stale}
     merged.attrs = {k: v for k, v in dataset.attrs.items() if k not in gone} | result.attrs
     return merged
@@ -52,9 +56,9 @@ def own_result(dataset: xr.Dataset) -> xr.Dataset:
     ours = _ours(dataset)
     if f"{_PREFIX}sample_used" not in ours:
         return dataset
+    _refuse_subset(ours)
     rows = {f"{axis}s": np.flatnonzero(ours[f"{_PREFIX}{axis}_used"].values) for axis in _AXES}
-    # isel(samples=...) leaves a samples × samples matrix as it was.
-    rows |= dict.fromkeys(_PAIR_DIMENSIONS, ours[f"{_PREFIX}sample_row"].values[rows["samples"]])
+    rows |= dict.fromkeys(_PAIR_DIMENSIONS, rows["samples"])
     variables = {}
     for variable in ours.values():
         record = _record(variable)
@@ -71,6 +75,20 @@ def own_result(dataset: xr.Dataset) -> xr.Dataset:
             )
     attrs = {key: value for key, value in dataset.attrs.items() if key.startswith(_PREFIX)}
     return xr.Dataset(variables, attrs=attrs)
+
+
+def _refuse_subset(ours: Mapping[Hashable, xr.Variable]) -> None:
+    """Any rows of a fit are still a fit, but other checks hold row numbers and totals."""
+    if {_check(variable) for variable in ours.values()} <= {_DATA, "fit"}:
+        return
+    for axis in _AXES:
+        row = ours[f"{_PREFIX}{axis}_row"]
+        if not np.array_equal(row.values, np.arange(row.attrs["count"])):
+            raise InputError(
+                f"The Dataset's {axis}s were subset or reordered after it was checked, so its "
+                "results no longer describe them. Pass it as it was returned, or give k= to a "
+                "check to fit it anew."
+            )
 
 
 def _ours(dataset: xr.Dataset) -> dict[Hashable, xr.Variable]:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ancplug.adapters.absent_chunks import with_absent_chunks_as_zeros
 from ancplug.adapters.arrays import from_calls_and_dosages
+from ancplug.adapters.sgkit_windows import with_windows
 from ancplug.errors import InputError
 from ancplug.model.arrays import Array
 from ancplug.model.filters import with_notes
@@ -15,9 +17,6 @@ from ancplug.model.genotypes import Genotypes, Samples, Variants
 from ancplug.model.naming import as_text, named_samples, named_variants
 
 CALL_VARIABLES = ("call_genotype", "call_dosage", "call_DS")
-_STALE_WINDOWS = (
-    "The windows no longer fit the variants, as happens after isel or ld_prune, and were ignored."
-)
 _UNREAD_IDS = (
     "Every sample_id is 'nan', so the samples were numbered. sgkit's read_plink does this to a "
     "tab-separated .fam unless it is given fam_sep='\\t'."
@@ -31,7 +30,12 @@ def from_dataset(dataset: xr.Dataset, ploidy: int) -> Genotypes:
             variable = variable.transpose("variants", "samples", ...)
         # A Variable that is neither numpy nor dask reads from disk only the rows asked for.
         lazy = variable.chunks is None and "source" in dataset.encoding
-        variables[str(name)] = variable if lazy else variable.data
+        variables[str(name)] = variable if lazy else with_absent_chunks_as_zeros(variable.data)
+    for axis in ("sample", "variant"):
+        # set_index(samples="sample_id") moves the IDs into the dimension's coordinate.
+        index = dataset.indexes.get(f"{axis}s")
+        if index is not None and index.inferred_type in ("string", "bytes"):
+            variables.setdefault(f"{axis}_id", index.to_numpy())
     mask = variables.get("call_genotype_mask")
     if hasattr(mask, "dask") and "call_genotype" in variables:
         # In one graph, so that the chunk that both come from is read once.
@@ -57,7 +61,7 @@ def from_variables(variables: Mapping[str, Any], source: str, ploidy: int) -> Ge
 
     samples, sample_notes = _samples(read, shape[1])
     variants, several_alts = _variants(read, shape[0])
-    variants, window_notes = _with_windows(variants, read)
+    variants, window_notes = with_windows(variants, read)
     genotypes = from_calls_and_dosages(
         variables.get("call_genotype"),
         variables[dosage] if dosage else None,
@@ -116,23 +120,3 @@ def _variants(read: Any, count: int) -> tuple[Variants, Array | None]:
         other_allele=None if alleles is None else alleles[:, 0],
     )
     return variants, None if alleles is None else np.asarray((alleles[:, 2:] != "").any(axis=1))
-
-
-def _with_windows(variants: Variants, read: Any) -> tuple[Variants, list[str]]:
-    start, stop, contig = (read(f"window_{part}") for part in ("start", "stop", "contig"))
-    if start is None or stop is None:
-        return variants, []
-    count, filled = len(variants.id), np.flatnonzero(stop > start)
-    if stop.max(initial=0) > count:
-        return variants, [_STALE_WINDOWS]
-    if contig is not None and (actual := read("variant_contig")) is not None:
-        ends = actual[np.stack([start[filled], stop[filled] - 1])]
-        if (ends != contig[filled]).any():
-            return variants, [_STALE_WINDOWS]
-    # Sliding windows overlap. One that starts inside the last one taken only extends it.
-    window, current, end = np.full(count, -1, np.int64), -1, 0
-    for index in filled[np.argsort(start[filled], kind="stable")]:
-        if start[index] >= end:
-            current, end = index, stop[index]
-        window[start[index] : stop[index]] = current
-    return replace(variants, window=window), []

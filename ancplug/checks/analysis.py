@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ancplug.checks.inputs import as_genotypes
+from ancplug.checks.inputs import read_genotypes
 from ancplug.errors import InputError
 from ancplug.host.fitting import Fitter
 from ancplug.host.plugin import Plugin, resolve, resolve_all
@@ -71,7 +71,7 @@ def open_analysis(data: object, options: Options, *, streamed: bool = False) -> 
     seed, checkpoint = options.get("seed", 0), options.get("checkpoint")
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"The seed must be a whole number from 0 up, not {seed!r}.")
-    genotypes = as_genotypes(data, labels=options.get("labels"))
+    genotypes = read_genotypes(data, labels=options.get("labels"))
     if not streamed:
         genotypes = replace(genotypes, calls=decoded(genotypes.calls))
     workers = Workers(

@@ -1,5 +1,6 @@
 """Chooses the reader or the adapter for a path or an object."""
 
+import glob
 import os
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -64,7 +65,9 @@ def _calls_file(path: Path) -> Path:
         if candidate.exists():
             return candidate
     tried = f", nor does {path.name}.bed or .pgen" * (len(beside) > 1)
-    raise InputError(f"{beside[-1]} does not exist{tried}. Check the path.")
+    similar = sorted(file.name for file in path.parent.glob(f"{glob.escape(path.name)}.*"))
+    fix = f"Check the path; beside it are {examples(similar, 6)}." if similar else "Check the path."
+    raise InputError(f"{beside[-1]} does not exist{tried}. {fix}")
 
 
 def _from_path(path: Path, ploidy: int) -> Genotypes:

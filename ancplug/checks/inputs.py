@@ -88,6 +88,8 @@ def read_genotypes(
             number = "number" if kind is Real else "whole number"
             raise InputError(f"{name} must be a {number} from {low} to {high:,}, not {value!r}.")
     genotypes = data if isinstance(data, Genotypes) else _noting_repeats(from_source(data, ploidy))
+    if ploidy != 2:
+        _refuse_other_ploidy(genotypes, ploidy)
     # Genotypes have been through the rule already, or were exempted from it on purpose.
     if not keep_sex_chromosomes and (genotypes is not data or autosomes is not None):
         genotypes = on_autosomes(genotypes, autosomes)
@@ -99,9 +101,14 @@ def read_genotypes(
     return filters.with_called_samples(genotypes)
 
 
-def as_genotypes(data: object, *, labels: object = None) -> Genotypes:
-    """What a check makes of its ``data`` and ``labels``."""
-    return read_genotypes(data, labels=labels)
+def _refuse_other_ploidy(genotypes: Genotypes, ploidy: int) -> None:
+    highest = max(int(copies.max()) for _, _, copies in genotypes.chunks())
+    if highest not in (0, ploidy):
+        raise InputError(
+            f"{genotypes.source} holds calls of up to {highest} copies, not {ploidy}. The ploidy "
+            "can be set only for counts and dosages, so leave the option out, or export the "
+            "calls with their true ploidy, as with bcftools +fixploidy."
+        )
 
 
 def _noting_repeats(genotypes: Genotypes) -> Genotypes:

@@ -93,6 +93,6 @@ def _describe_data(analysis: Analysis) -> xr.Dataset:
         samples=genotypes.n_samples,
         variants=genotypes.n_variants,
         left_out=dict(genotypes.left_out),
-        notes=genotypes.notes,
+        notes=list(dict.fromkeys(genotypes.notes)),
         seed=analysis.seed,
     )

@@ -1,9 +1,11 @@
 """Population labels from a sample table."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ancplug.errors import InputError
-from ancplug.io.cell_values import is_missing, is_number
+from ancplug.io.cell_values import as_number, is_missing, is_number
 from ancplug.io.plink import FAM_COLUMNS
 from ancplug.io.sample_table import SampleTable, read_sample_table
 from ancplug.io.table_layout import LABEL_NAMES, plain_name
@@ -45,15 +47,21 @@ def _label_column(table: SampleTable) -> int:
         return names.index("fid") if "fid" in names else 0
     if len(names) == 1:
         return 0
-    words = [
-        column
-        for column in columns
-        if not all(is_number(cell) or is_missing(cell) for cell in table.body.cells[:, column])
-    ]
+    words = [column for column in columns if not _mostly(is_number, table, column)]
     for candidates in (columns, words):
-        if len(candidates) == 1:
+        if len(candidates) == 1 and not _mostly(_is_measured, table, candidates[0]):
             return candidates[0]
     raise InputError(
-        f"{table.name} has several columns that could be the labels: {table.listing(columns)}. "
+        f"{table.name}: cannot tell which column holds the labels: {table.listing(columns)}. "
         "Choose one with --label-column (label_column= in read_genotypes)."
     )
+
+
+def _mostly(holds: Callable[[str], bool], table: SampleTable, column: int) -> bool:
+    known = {cell for cell in table.body.cells[:, column] if not is_missing(cell)}
+    return sum(map(holds, known)) >= 0.75 * len(known)
+
+
+def _is_measured(cell: str) -> bool:
+    """Such as a latitude, which would make each sample a population."""
+    return is_number(cell) and not as_number(cell).is_integer()

@@ -10,7 +10,7 @@ import pandas as pd
 from ancplug.errors import InputError
 from ancplug.io.cell_values import as_number, is_missing, is_number
 from ancplug.io.sample_table import SampleTable, read_sample_table
-from ancplug.io.table_layout import plain_name
+from ancplug.io.table_layout import TOP_ROWS, plain_name
 from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Samples
 from ancplug.model.naming import examples
@@ -175,12 +175,21 @@ def _refuse_thousands(table: SampleTable, column: int, cells: Array, numbers: Ar
     """1,234 can be a thousand or a little over one, and so can 1.234 beside decimal commas."""
     commas, points = ([cell for cell in numbers if mark in cell] for mark in ",.")
     grouped = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
-    doubtful = points if table.body.separator == ";" else commas
+    # A comma that cannot separate thousands shows which mark the whole table uses for decimals.
+    decimal_commas = bool(commas or points) and any(
+        "," in cell and is_number(cell) and not grouped.fullmatch(cell)
+        for cell in table.body.cells[:TOP_ROWS].flat
+    )
     beside_hundreds = any(cell.isdecimal() and int(cell) >= 100 for cell in numbers)
     if commas and points:
         doubtful = min(commas, points, key=len)
-    elif not all(map(grouped.fullmatch, doubtful)) or (doubtful is points and not beside_hundreds):
-        return
+    else:
+        if decimal_commas or table.body.separator == ";":
+            doubtful = points if decimal_commas or beside_hundreds else []
+        else:
+            doubtful = commas
+        if not all(map(grouped.fullmatch, doubtful)):
+            return
     if doubtful:
         raise InputError(
             f"{table.place(list(cells).index(doubtful[0]), column)}: the mark in {doubtful[0]!r} "

@@ -127,7 +127,7 @@ def read_sample_table(
         if not may_hold_ids and ids != "only":
             return _by_row(name, names, body, samples)
         if ids != "ignored" and (join := best_join(body.cells, names, samples, name)):
-            return _with_match_notes(SampleTable(name, names, body, join), samples)
+            return _with_match_notes(SampleTable(name, names, body, join), samples, ids)
     if not len(body.cells):
         raise InputError(f"{name} has a header but no rows.")
     own_ids = id_like_columns(names, body) or [0] * (ids == "only")
@@ -183,7 +183,7 @@ def _best_reading(text: str, name: str, samples: Samples, ids: str) -> SampleTab
         return None
     if ids != "only":
         layout.check_widths(best.body.rows(best.join.row[best.matched]), len(best.header), name)
-    return _with_match_notes(best, samples)
+    return _with_match_notes(best, samples, ids)
 
 
 def _joined(grid: Grid, name: str, samples: Samples) -> SampleTable | None:
@@ -247,11 +247,12 @@ def _by_row(
     return SampleTable(name, names, body, Join(ids, "row", row, np.arange(count), 0), (note,))
 
 
-def _with_match_notes(table: SampleTable, samples: Samples) -> SampleTable:
+def _with_match_notes(table: SampleTable, samples: Samples, ids: str) -> SampleTable:
     join, total = table.join, len(samples.id)
     note = f"{table.name}: {join.count:,} of {total:,} samples matched on {join.on}."
     if join.count < total:
-        note += f" Some have no row ({examples(samples.id[~table.matched])})."
+        if ids != "only":
+            note += f" Some have no row ({examples(samples.id[~table.matched])})."
         spare = table.body.cells[~np.isin(join.first_row, join.row)][:, list(join.columns)]
         if len(spare):
             note += f" Some rows have no sample ({examples(map(' '.join, spare))})."

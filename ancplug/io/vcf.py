@@ -21,6 +21,7 @@ from ancplug.running.scratch import SpooledRows
 
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _MOST_RECORDS_AT_ONCE = 4096
+_FIXED_COLUMNS = 8
 
 
 def read_vcf(path: Path, ploidy: int) -> Genotypes:
@@ -98,7 +99,7 @@ class _Scan:
         # htslib makes a record of a blank or short line, and cyvcf2 crashes on its absent fields.
         try:
             for record in self._reader:
-                if record.end > record.start or record.FORMAT:
+                if record.FORMAT or (record.end > record.start and _has_samples(record)):
                     yield record
                 elif record.CHROM.strip():
                     raise self._unreadable()
@@ -159,7 +160,8 @@ class _Scan:
         if len(high := np.argwhere(values > max(ploidy, self._ploidy) + 1e-3)):
             raise InputError(
                 f"{self._place(first + high[0, 0])}: the dosage {values[tuple(high[0])]:g} of "
-                f"{self.ids[high[0, 1]]} is above the ploidy. For polyploids, set ploidy=."
+                f"{self.ids[high[0, 1]]} is above the ploidy. For polyploids, give --ploidy "
+                "(ploidy= in read_genotypes)."
             )
         uncalled = [alleles is None for alleles, _ in batch]
         calls[uncalled] = encoding.calls_from_counts(values[uncalled], self._ploidy)
@@ -168,6 +170,11 @@ class _Scan:
     def _place(self, index: int) -> str:
         after = " (after {}:{})".format(*self.records[index - 1]) if index else ""
         return f"{self._path}, record {index + 1:,}{after}"
+
+
+def _has_samples(record: Any) -> bool:
+    """bcftools writes "." for FORMAT and each sample where a record has no values at all."""
+    return str(record).count("\t") > _FIXED_COLUMNS
 
 
 def _open(path: Path) -> Any:

@@ -28,13 +28,21 @@ def open_store(path: Path) -> Any:
         ) from None
     if not old_zarr or not any(name.startswith("call_") for name in group):
         return group
-    # zarr 3, and so bio2zarr, writes no chunk that is all zeros. Where the array also has no fill
-    # value, zarr 2 reads such a chunk as whatever was in memory.
-    return {
-        name: array if array.fill_value is not None else array.view(fill_value=_zero(array.dtype))
-        for name, array in group.arrays()
-    }
+    return {name: ZeroFilled(a) if lacks_fill_value(a) else a for name, a in group.arrays()}
 
 
-def _zero(dtype: Any) -> object:
-    return "" if dtype.kind in "OSU" else 0
+def lacks_fill_value(array: Any) -> bool:
+    """Whether zarr 2, whose arrays alone have views, reads absent chunks as arbitrary bytes."""
+    return hasattr(array, "view") and array.fill_value is None
+
+
+class ZeroFilled:
+    """A zarr 2 array from zarr 3, and so from bio2zarr, which writes no chunk that is all zeros."""
+
+    def __init__(self, array: Any) -> None:
+        self._array = array
+        self.shape, self.chunks = array.shape, array.chunks
+
+    def __getitem__(self, key: Any) -> Any:
+        # A view is made for each read, since it would lose its fill value if pickled.
+        return self._array.view(fill_value="" if self._array.dtype.kind in "OSU" else 0)[key]

@@ -229,6 +229,7 @@ def test_covariates(saved):
         ("id x y/a 1 2/b 3/c 4 5/d 6 7", "line 3: 2 values"),
         ("id\tx/a\t1,234/b\t987/c\t2,500/d\t12", "thousands or decimals"),
         ("id;x/a;1.234/b;987/c;2.500/d;12", "thousands or decimals"),
+        ("id;x;y/a;1.234;0,5/b;9.870;1/c;2.500;2/d;12.000;3", "thousands or decimals"),
         ("id,x,y/a,1,5,2/b,2,5,3/c,3,5,4/d,4,5,5", "line 2: 4 values"),
         ("id x x/a 1 2/b 3 4/c 4 5/d 6 7", "2 columns 'x'"),
     ],
@@ -274,3 +275,15 @@ def test_penncath_files_agree(reference):
     for name in ("penncath_clinical.csv", "data.csv"):
         assert list(read_case_status(folder / name, people, "CAD").values["CAD"]) == list(status)
         assert list(read_covariates(folder / name, people, ["age"]).values["age"]) == list(age)
+
+
+def test_a_comma_is_decimal_where_another_column_shows_it(saved):
+    table = saved("id\tx\ty/a\t1,234\t0,5/b\t2\t1/c\t2,500\t2/d\t12\t3")
+    assert list(read_covariates(table, samples()).values["x"]) == [1.234, 2, 2.5, 12]
+
+
+def test_measurements_are_not_taken_for_labels(saved):
+    table = saved("id,site,lat/a,x,1.5/b,x,2.5/c,y,#DIV!/d,y,3.1")
+    assert list(read_labels(table, samples())[0]) == ["x", "x", "y", "y"]
+    with pytest.raises(InputError, match="--label-column"):
+        read_labels(saved("id,lat/a,1.5/b,2.5/c,2.7/d,3.1"), samples())

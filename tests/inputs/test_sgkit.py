@@ -105,6 +105,21 @@ def test_windows_empty_overlapping_and_stale(dataset):
         assert "no longer fit" in read.notes[0]
 
 
+def test_windows_are_stale_after_a_shuffle_or_a_loss_that_they_do_not_reach(dataset):
+    one = dataset.isel(variants=slice(15))
+    position = one["variant_position"].values
+    one["interval_contig_name"] = "intervals", ["1", "1"]
+    one["interval_start"] = "intervals", position[[1, 6]]
+    one["interval_stop"] = "intervals", position[[4, 9]]
+    genes = sg.window_by_interval(one)
+    assert list(read_genotypes(genes).variants.window[:7]) == [-1, 0, 0, 0, -1, -1, 1]
+    swapped = sg.window_by_variant(dataset, size=5).isel(
+        variants=[7, *range(1, 7), 0, *range(8, 300)]
+    )
+    for stale in (genes.drop_isel(variants=2), genes.drop_isel(variants=0), swapped):
+        assert read_genotypes(stale).variants.window is None
+
+
 def test_a_dask_dataset_is_read_one_row_of_chunks_at_a_time(dataset):
     import dask
     from dask.callbacks import Callback
@@ -146,7 +161,9 @@ def test_a_merged_check_is_padded_and_survives_saving(tmp_path, dataset):
     np.testing.assert_array_equal(
         read_genotypes(tmp_path / "x.zarr").calls[:], read_genotypes(dataset).calls[:]
     )
-    sg.save_dataset(ancplug.fit(loaded, k=3, **QUIET), tmp_path / "again.zarr")
+    again = ancplug.fit(loaded, k=3, **QUIET)
+    assert set(ancplug.provenance(again)) == {"data", "fit"}
+    sg.save_dataset(again, tmp_path / "again.zarr")
 
 
 def test_earlier_results_stay_only_while_they_hold(dataset):
@@ -165,8 +182,16 @@ def test_earlier_results_stay_only_while_they_hold(dataset):
     assert not [name for name in again if name.startswith("residual")]
     for rows in ({"samples": slice(30)}, {"variants": slice(100, None)}):
         assert checks(ancplug.fit(data.isel(rows), k=3, **QUIET)) == {"fit"}
-    subset = own_result(data.isel(samples=[5, 2]))["residual_correlation_matrix"]
-    np.testing.assert_array_equal(subset, data["residual_correlation_matrix"][[5, 2], [5, 2]])
+    for rows in ({"samples": [5, 2]}, {"variants": slice(None, None, -1)}):
+        with pytest.raises(InputError, match="subset or reordered"):
+            ancplug.tables(data.isel(rows))
+    fitted = ancplug.fit(dataset, k=2, **QUIET).isel(variants=slice(100, None))
+    assert "residual" in checks(ancplug.residual(fitted, **QUIET))
+
+
+def test_ids_that_became_an_index_are_kept(dataset):
+    dataset["sample_id"] = "samples", [f"wolf{number}" for number in range(40)]
+    assert read_genotypes(dataset.set_index(samples="sample_id")).samples.id[3] == "wolf3"
 
 
 def test_the_user_s_variables_are_never_replaced(dataset):

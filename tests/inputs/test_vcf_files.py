@@ -8,6 +8,7 @@ from ancplug import InputError, read_genotypes
 from tests.inputs.written import assert_holds, random_alleles, vcf_text, write_vcf
 
 cyvcf2 = pytest.importorskip("cyvcf2")
+SITE = "1\t150\tv\tA\tT\t.\t.\t."
 
 
 def converted(path, name, mode):
@@ -56,6 +57,11 @@ def test_a_blank_last_line_is_skipped(tmp_path):
     assert_holds(read_genotypes(tmp_path / "x.vcf"), alleles)
 
 
+def test_a_record_whose_samples_have_no_values_is_missing(tmp_path):
+    (tmp_path / "x.vcf").write_text(vcf_text(random_alleles(0)) + SITE + "\t." * 8 + "\n")
+    assert read_genotypes(tmp_path / "x.vcf").calls[-1:].tolist() == [[0] * 7]
+
+
 def test_dosages_beside_calls_and_alone(tmp_path):
     alleles = np.array([[[0, 0], [0, 1], [1, 1]], [[0, 1], [-1, -1], [-1, -1]]])
     dosages = np.array([[0.04, 1.0, 1.95], [np.nan, 1.4, np.nan]])
@@ -93,6 +99,8 @@ def test_no_cut_inside_a_line_or_a_stream_is_read_as_a_whole_file(tmp_path):
         (lambda text: text[: text.index("1\t100\t")], "no variants"),
         (lambda text: text.replace("\t0/0\n", "\n", 1), "record 1 cannot be read"),
         (lambda text: text.replace("\n1\t200\t", "\n1\t150\n1\t200\t"), r"record 2 \(after 1:100"),
+        (lambda text: text.replace("\n1\t200\t", f"\n{SITE}\n1\t200\t"), "record 2 "),
+        (lambda text: text.replace("\n1\t200\t", f"\n{SITE}\tGT\n1\t200\t"), "record 2 "),
         (lambda text: text.replace("\tGT\t", "\tPL\t"), "neither GT nor DS"),
     ],
 )

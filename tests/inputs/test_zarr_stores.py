@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -62,3 +63,24 @@ def test_folders_that_are_not_usable_stores(tmp_path):
         (tmp_path / "zarr.json").write_text('{"zarr_format": 3, "node_type": "group"}')
         with pytest.raises(InputError, match="format 3"):
             read_genotypes(tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore:Failed to open Zarr store with consolidated")
+def test_unwritten_chunks_are_zeros_through_load_dataset_too(tmp_path, monkeypatch):
+    sg = pytest.importorskip("sgkit")
+    shutil.unpack_archive(Path(__file__).with_name("bio2zarr.vcz.zip"), tmp_path / "x")
+    group = zarr.open_group(str(tmp_path / "x"), mode="r+")
+    for name in ("call_genotype", "call_genotype_mask"):
+        group[name][:16, :4] = 0
+    expected = read_genotypes(tmp_path / "x")
+    for name in ("call_genotype", "call_genotype_mask"):
+        chunks = (file for file in (tmp_path / "x" / name).rglob("0*") if file.is_file())
+        min(chunks).unlink()
+    # Fresh memory is often zero, which would hide the fault.
+    monkeypatch.setattr(zarr.core, "np", SimpleNamespace(**vars(np) | {"empty_like": np.ones_like}))
+    dataset = sg.load_dataset(tmp_path / "x")
+    assert dataset["call_genotype"].values[:16, :4].all()
+    assert_same(read_genotypes(dataset), expected)
+    subset = read_genotypes(dataset.isel(samples=[5, 1]))
+    rows = np.isin(subset.variants.id, expected.variants.id)
+    np.testing.assert_array_equal(subset.calls[:][rows], expected.calls[:][:, [5, 1]])
