@@ -16,10 +16,16 @@ from ancplug.report.content import Answer
 from ancplug.report.summary import findings, summary_json, tables
 
 
-def write_report(result: xr.Dataset, folder: str | os.PathLike[str], *, page: bool = True) -> Path:
+def write_report(
+    result: xr.Dataset,
+    folder: str | os.PathLike[str],
+    *,
+    page: bool = True,
+    overwrite: bool = False,
+) -> Path:
     """Write the files that the command line writes, whole or not at all.
 
-    An earlier result's files in the folder are replaced. Other files are never touched.
+    What this function wrote in the folder before is replaced. Files of your own are never touched.
 
     Parameters
     ----------
@@ -29,13 +35,16 @@ def write_report(result: xr.Dataset, folder: str | os.PathLike[str], *, page: bo
         Where to write. It is made if need be.
     page
         Whether to draw the figures and write ``report.html``.
+    overwrite
+        Whether to delete results that a command wrote there. Otherwise such a folder is refused.
 
     Returns
     -------
     pathlib.Path
         The path of ``report.html``, or of ``summary.json`` if there is no page.
     """
-    with open_folder(Path(folder), patterns=file_patterns(provenance(result), page=page)) as output:
+    patterns = file_patterns(provenance(result), page=page)
+    with open_folder(Path(folder), overwrite=overwrite, patterns=patterns) as output:
         write_files(result, output.staging, page=page)
         output.publish()
     return output.path / ("report.html" if page else "summary.json")

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from matplotlib.figure import Figure
 
 import ancplug
+from ancplug.cli.main import main
 from ancplug.report import plots
 from ancplug.report.plots import resample, residual, style
 from ancplug.report.plots.residual_maps import sample_order
@@ -146,3 +148,14 @@ def test_awkward_data_give_a_whole_page(samples, variants, k, tmp_path):
     text = page[page.index("<main>") : page.index('id="tables"')]
     assert not re.search(r"\b(nan|inf)\b", re.sub(r'src="[^"]*"', "", text))
     assert text.count('class="headline"') == 4
+
+
+def test_a_commands_results_are_replaced_only_on_request(tmp_path):
+    small = Path(__file__).parents[2] / "fixtures/small.bed"
+    arguments = ["fit", str(small), "-k", "1", "-j", "1", "--no-report", "-o", str(tmp_path)]
+    assert CliRunner().invoke(main, arguments).exit_code == 0
+    result = ancplug.fit(small, k=2, jobs=1)
+    with pytest.raises(ancplug.InputError, match="overwrite=True"):
+        ancplug.write_report(result, tmp_path, page=False)
+    ancplug.write_report(result, tmp_path, page=False, overwrite=True)
+    assert [file.name for file in tmp_path.glob("*.Q")] == ["K2.Q"]

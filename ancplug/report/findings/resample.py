@@ -63,8 +63,9 @@ def _headline(result: xr.Dataset, record: Record, values: Record) -> str:
     ]
     if "resample_fate" in result:
         always = int((result["resample_fate"].values == "recurs").all(0).sum())
+        share = "All" if always == record["k"] else f"{always} of"
         sentences.append(
-            f"Of {record['k']} components, {always} recurred in every fresh start "
+            f"{share} {record['k']} components recurred in every fresh start "
             f"({record['fresh_starts']:,} tried)."
         )
     if record["interval"] == "range":

@@ -138,12 +138,12 @@ def figures(result: xr.Dataset) -> list[Figure]:
             lambda ax: plot_intervals(result, ax=ax),
             _strips_size(result, record["k"]),
         ),
-        Figure(
-            "bootstrap_widest",
-            f"The least certain samples: the estimate (dot) and its {interval} (bar).",
-            lambda ax: plot_widest_intervals(result, ax=ax),
-        ),
     ]
+    if (result["resample_upper"].values - result["resample_lower"].values).max() > VISIBLE:
+        caption = f"The least certain samples: the estimate (dot) and its {interval} (bar)."
+        made.append(
+            Figure("bootstrap_widest", caption, lambda ax: plot_widest_intervals(result, ax=ax))
+        )
     # If every component always recurs, the headline has said all that the figure would.
     if "resample_fate" in result and (result["resample_fate"].values != "recurs").any():
         caption = "What becomes of each component when resampled data are fitted from scratch."

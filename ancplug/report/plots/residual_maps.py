@@ -130,7 +130,13 @@ def _heat_map(axes: "Axes", values: Array, span: int, limit: float | None, label
         limit = max(NARROWEST_SCALE, 1.5 * float(np.quantile(sizes, 0.98)) if len(sizes) else 0)
     colours = colormaps["RdBu_r"].with_extremes(bad="#BBBBBB")
     image = axes.imshow(
-        values, colours, vmin=-limit, vmax=limit, extent=(0, span, span, 0), interpolation="none"
+        values,
+        colours,
+        vmin=-limit,
+        vmax=limit,
+        extent=(0, span, span, 0),
+        interpolation="none",
+        interpolation_stage="data",
     )
     axes.spines[:].set_visible(False)
     axes.figure.colorbar(image, ax=axes, label=label, shrink=0.55, extend="both")
