@@ -8,17 +8,20 @@ import pandas as pd
 from ancplug.errors import InputError
 from ancplug.model.arrays import Array
 from ancplug.model.naming import examples
+from ancplug.numerics.logistic_basis import orthogonal_basis
 
 
-def is_statsmodels_result(data: object) -> bool:
-    return type(data).__module__.startswith("statsmodels.") and hasattr(data, "params")
+def is_from_statsmodels(data: object) -> bool:
+    return type(data).__module__.startswith("statsmodels.")
 
 
 def logistic_data(result: Any) -> tuple[pd.Series, dict[str, Array]]:
-    """The outcome, indexed by the model's row labels, and the design by term.
+    """The outcome, indexed by the model's row labels, and the design less its intercept.
 
     The estimates are not taken: statsmodels reports convergence where there is none.
     """
+    if not hasattr(result, "params"):
+        raise InputError(f"This {type(result).__name__} is not fitted. Pass what .fit() returns.")
     model, kind = result.model, type(result.model).__name__
     family = getattr(model, "family", None)
     binomial = (type(family).__name__, type(getattr(family, "link", None)).__name__.lower())
@@ -46,5 +49,11 @@ def logistic_data(result: Any) -> tuple[pd.Series, dict[str, Array]]:
             f"The outcome {name} holds {examples(np.unique(outcome))}, which statsmodels accepts "
             "but which gives no logistic model. Code it as 0 and 1, and fit again."
         )
-    columns = dict(zip(map(str, model.exog_names), np.asarray(model.exog, float).T, strict=True))
+    if not model.k_constant:
+        raise InputError("This model has no intercept. Add one with sm.add_constant.")
+    design = np.asarray(model.exog, float)
+    wanted = np.ptp(design, axis=0) > 0
+    if wanted.all():  # The intercept is spread over a category's columns, so one of them goes.
+        wanted = orthogonal_basis(np.column_stack([np.ones(len(design)), design])).kept[1:]
+    columns = {str(model.exog_names[j]): design[:, j] for j in np.flatnonzero(wanted)}
     return pd.Series(outcome, model.data.row_labels, name=str(name)), columns

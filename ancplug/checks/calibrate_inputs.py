@@ -42,6 +42,11 @@ class _Sources:
         holds_variables = isinstance(self.data, xr.Dataset | pd.DataFrame)
         return holds_variables and isinstance(name, str) and name in self.data  # type: ignore[operator]
 
+    def holds(self, name: str) -> bool:
+        """Whether it is a variable or, like ``pc_2``, one column of a variable."""
+        whole, _, number = name.rpartition("_")
+        return self.is_variable(name) or (number.isdigit() and self.is_variable(whole))
+
     def table(self, source: Any) -> Any:
         """Names of the data's variables, and mappings of arrays, become a table with IDs."""
         if isinstance(source, Mapping) and all(np.ndim(column) for column in source.values()):
@@ -49,7 +54,11 @@ class _Sources:
         names = [source] if isinstance(source, str) else source
         if not (isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)):
             return source
-        if not any(map(self.is_variable, names)):
+        # With a Dataset, a word that names no file is taken for a misspelt variable.
+        misspelt = isinstance(self.data, xr.Dataset) and all(
+            name.isidentifier() and not Path(name).exists() for name in names
+        )
+        if not (any(map(self.holds, names)) or (names and misspelt)):
             return source
         columns: dict[str, Any] = {}
         for name in names:
@@ -73,6 +82,8 @@ class _Sources:
 
     def _variable(self, name: str) -> dict[str, Any]:
         if not self.is_variable(name):
+            if self.holds(name) and name in (whole := self._variable(name.rpartition("_")[0])):
+                return {name: whole[name]}
             raise InputError(f"The data has no variable {name!r}.")
         rows, variable = self.samples.source_index, self.data[name]  # type: ignore[index]
         if isinstance(variable, pd.Series):
@@ -140,7 +151,7 @@ def _covariates(sources: _Sources, trait: str) -> tuple[dict[str, Array], str, t
         names = list(formula_variables(formula))
     if source is None and names:
         source = options.get("pheno")
-        if any(map(sources.is_variable, names)):
+        if any(map(sources.holds, names)):
             source, names = names, []
     if source is None or (formula and not formula_variables(formula)):
         return {}, "", ()

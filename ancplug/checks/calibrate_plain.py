@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ancplug.adapters.statsmodels_result import is_statsmodels_result, logistic_data
+from ancplug.adapters.statsmodels_result import is_from_statsmodels, logistic_data
 from ancplug.checks.calibrate_options import TraitOptions, listed
 from ancplug.errors import InputError
 from ancplug.model.arrays import Array
@@ -16,11 +16,8 @@ from ancplug.model.naming import as_text, named_samples, named_variants
 def as_table(data: object, options: TraitOptions) -> tuple[pd.DataFrame, TraitOptions] | None:
     """The data as a table, with options that name its columns. ``None`` if it is genotypes."""
     pheno, snps = options.get("pheno"), listed(options.get("snp"))
-    if is_statsmodels_result(data):
-        outcome, columns = logistic_data(data)
-        varying = {name: values for name, values in columns.items() if np.ptp(values)}
-        if len(varying) == len(columns) and not data.model.k_constant:  # type: ignore[attr-defined]
-            raise InputError("This model has no intercept. Add one with sm.add_constant.")
+    if is_from_statsmodels(data):
+        outcome, varying = logistic_data(data)
         table = pd.DataFrame({outcome.name: outcome, **varying})
         return table, {
             **options,
@@ -38,6 +35,11 @@ def as_table(data: object, options: TraitOptions) -> tuple[pd.DataFrame, TraitOp
         )
         table = pd.DataFrame({"outcome": outcome, "probability": probability})
         return table, {**options, "pheno": "outcome", "probability": "probability"}
+    if pheno is None:
+        raise InputError(
+            "Give the case status with --pheno (pheno=) or, if the data are outcomes, their "
+            "predictions with probability=."
+        )
     return None
 
 

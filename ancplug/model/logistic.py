@@ -47,11 +47,11 @@ class SharedColumns:
         return models < 4 or len(self.values) * self.values.size > 2 * LARGEST_PRODUCTS
 
     def at(self, start: Array) -> tuple[Array, Array]:
-        """The probabilities and information at these coefficients, worked out once a scan."""
+        """The probabilities and covariance at these coefficients, worked out once a scan."""
         key = start.tobytes()
         if key not in self._starts:
             probability = expit(start[None] @ self.values).astype(self.values.dtype)
-            self._starts[key] = read_only(probability), self.gram(variance(probability))
+            self._starts[key] = read_only(probability), invert(self.gram(variance(probability)))
         return self._starts[key]
 
     @cached_property
@@ -159,13 +159,20 @@ class LogisticBatch:
         sums[:, len(shared) :] = np.vecdot(self.own, values[:, None])
         return sums
 
-    def information(self, weight: Array, shared_block: Array | None = None) -> Array:
-        """``XᵀWX`` for each model. Its costly shared block may be given."""
+    def own_information(self, weight: Array) -> Array:
+        """The rows of ``XᵀWX`` that belong to each model's own terms, which are the cheap ones."""
+        rows = np.empty((len(self), self.own.shape[1], self.n_terms))
+        for term in range(self.own.shape[1]):
+            rows[:, term] = self.cross(weight * self.own[:, term])
+        return rows
+
+    def information(self, weight: Array) -> Array:
+        """``XᵀWX`` for each model."""
         k = len(self.shared.values)
         matrix = np.empty((len(self), self.n_terms, self.n_terms))
-        matrix[:, :k, :k] = self.shared.gram(weight) if shared_block is None else shared_block
-        for term in range(self.own.shape[1]):
-            matrix[:, k + term] = matrix[:, :, k + term] = self.cross(weight * self.own[:, term])
+        matrix[:, :k, :k] = self.shared.gram(weight)
+        matrix[:, k:] = self.own_information(weight)
+        matrix[:, :k, k:] = matrix[:, k:, :k].mT
         return matrix
 
 

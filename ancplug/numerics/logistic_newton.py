@@ -1,5 +1,7 @@
 """Newton's method for a batch of logistic models. No model's path depends on its neighbours."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ancplug.model.arrays import Array
@@ -72,19 +74,37 @@ def _cheap_start(batch: LogisticBatch) -> Array:
     if batch.start is None:
         return start
     start[:, : len(batch.start)] = batch.start
-    probability, block = batch.shared.at(batch.start)
+    probability, shared = batch.shared.at(batch.start)
     weight, residual = variance(probability), batch.outcome - probability
     if batch.included is not None:
         share = np.vecdot(batch.included, weight) / np.vecdot(np.ones_like(weight), weight)
-        block, residual = block * share[:, None, None], residual * batch.included
-    covariance, gradient = invert(batch.information(weight, block)), batch.cross(residual)
-    first = _sensible(np.vecdot(covariance, gradient[:, None]))
+        shared, residual = (
+            shared / np.maximum(share, 1e-9)[:, None, None],
+            residual * batch.included,
+        )
+    solve, gradient = _solver(shared, batch.own_information(weight)), batch.cross(residual)
+    first = _sensible(solve(gradient))
     later = _gradient(batch, start + first)
     # The slope that is left along the first step says how the curvature changed over it.
     left = np.vecdot(later, first) / (np.vecdot(gradient, first) + 1e-30)
     curvature = np.clip(1 - 2 * left, 0.5, 2)
-    second = _sensible(np.vecdot(covariance, later[:, None]) / curvature[:, None])
+    second = _sensible(solve(later) / curvature[:, None])
     return np.asarray(start + first + second)
+
+
+def _solver(shared: Array, rows: Array) -> Callable[[Array], Array]:
+    """Newton's step for a gradient, from the shared block's inverse and the other rows."""
+    k = shared.shape[1]
+    regression = rows[:, :, :k] @ shared
+    own = invert(rows[:, :, k:] - regression @ rows[:, :, :k].mT)
+
+    def solve(gradient: Array) -> Array:
+        common = gradient[:, :k, None]
+        step = own @ (gradient[:, k:, None] - regression @ common)
+        steps: Array = np.concatenate([shared @ common - regression.mT @ step, step], axis=1)
+        return steps[:, :, 0]
+
+    return solve
 
 
 def _gradient(batch: LogisticBatch, coefficients: Array) -> Array:

@@ -29,9 +29,10 @@ def score_test(fitted: FittedBatch, columns: Array) -> ScoreTest:
     scale = 1 / np.sqrt(np.where(total > 0, total, 1))
     outer = scale[:, :, None] * scale[:, None]
     shares, directions = np.linalg.eigh(covariance * outer)
-    if (again := shares[:, 0] < CANCELLATION).any():
-        exact = _moments(fitted, _subtract(fitted, columns, projection))
-        score[again], covariance[again] = exact[0][again], exact[1][again]
+    if len(again := np.flatnonzero(shares[:, 0] < CANCELLATION)):
+        part, own = fitted.take(again), columns if len(columns) == 1 else columns[again]
+        exact = _moments(part, _subtract(part, own, projection[again]))
+        score[again], covariance[again] = exact[:2]
         shares, directions = np.linalg.eigh(covariance * outer)
     epsilon = float(np.finfo(columns.dtype).eps)
     new = shares > np.maximum(max((2 * epsilon) ** 2, 1e-22), 1e-12 * shares[:, -1:])

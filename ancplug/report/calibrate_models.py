@@ -32,6 +32,14 @@ class Model:
         titles = {"base": "the covariate-only model", "external": "the external predictions"}
         return titles.get(self.kind, f"the model of {self.name}")
 
+    @property
+    def saturated(self) -> bool:
+        """Whether it has a coefficient for each fitted probability, as with no covariates."""
+        if "collinear" not in self or "probability" not in self:
+            return False
+        fitted = pd.Series(self["probability"]).round(10).nunique()
+        return bool(fitted <= (~self["collinear"]).sum())
+
     def frame(self, part: str, dimension: str) -> pd.DataFrame:
         """The variables of one part, such as a plugin, that lie on one of its own dimensions."""
         prefix = f"{self.prefix}_{part}_" if part else f"{self.prefix}_"

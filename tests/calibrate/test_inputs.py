@@ -140,3 +140,29 @@ def test_sgkit_variables_in_and_a_saved_dataset_out(tmp_path):
     assert result.calibrate_beta[1].item() == pytest.approx(wanted)
     sgkit.save_dataset(result, tmp_path / "saved.zarr")
     assert answer(sgkit.load_dataset(tmp_path / "saved.zarr").compute()) == answer(result)
+
+
+def test_a_formula_reads_the_columns_of_a_dataset_variable():
+    sgkit, table = pytest.importorskip("sgkit"), cohort(8, 200)
+    data = sgkit.simulate_genotype_call_dataset(3, 200).assign(
+        y=("samples", table.y.values), pc=(("samples", "axes"), table[["age", "sex"]].values)
+    )
+    whole = ancplug.calibrate(data, pheno="y", covar="pc", repeats=0)
+    named = ancplug.calibrate(data, pheno="y", formula="pc_1 + pc_2", repeats=0)
+    np.testing.assert_allclose(named.calibrate_beta, whole.calibrate_beta)
+    with pytest.raises(ancplug.InputError, match="no variable 'status'"):
+        ancplug.calibrate(data, pheno="status")
+
+
+def test_statsmodels_with_an_implicit_intercept_or_no_fit():
+    model = smf.logit("y ~ C(sex) + age - 1", cohort(9, 300))
+    with pytest.raises(ancplug.InputError, match="not fitted"):
+        ancplug.calibrate(model)
+    result = ancplug.calibrate(fit := model.fit(disp=False), repeats=0)
+    assert not result.calibrate_base_collinear.any()
+    np.testing.assert_allclose(result.calibrate_base_probability, fit.predict(), rtol=1e-7)
+
+
+def test_outcomes_alone_are_asked_for_their_predictions():
+    with pytest.raises(ancplug.InputError, match="probability="):
+        ancplug.calibrate(np.array([0, 1, 1]))

@@ -132,7 +132,7 @@ def test_an_unconverged_fit_shows_no_estimate():
 def test_a_rare_category_that_separates_is_named():
     site = np.where(TABLE.y & (TABLE.index < 9), "rare", "main")
     result = scan(counts(3), TABLE, covar=TABLE[["age"]].assign(site=site))
-    assert answer(result).findings[0].subjects == ("site[rare]",)
+    assert [finding.subjects for finding in answer(result).findings] == [("site[rare]",)]
     assert set(result.calibrate_status.values) == {"separated"}
     assert np.abs(result.calibrate_beta).max() < 1
 
@@ -198,3 +198,57 @@ def test_fitters_are_not_taken_at_their_word():
     assert set(scan(counts(2), TABLE, logistic_fitter=Boastful()).calibrate_status.values) == {
         "not_converged"
     }
+
+
+@pytest.mark.parametrize("covar", [["age", "sex"], ["decade", "sex"], ["half"], []])
+def test_single_precision_depends_on_no_order_and_keeps_ties(monkeypatch, covar):
+    table, rng = cohort(6, 3003), np.random.default_rng(0)
+    table["decade"], table["half"] = table.age.round(-1), table.index % 2
+    drawn = np.vstack([counts(70, 0, 3003), counts(45, 0.1, 3003), rng.random((8, 3003)) < 1e-3])
+
+    def run(drawn, table, **options):
+        return rows(scan(drawn, table, covar=table[covar] if covar else None, **options))
+
+    exact = run(drawn, table)
+    monkeypatch.setattr("ancplug.checks.calibrate_scan.LARGEST_IN_DOUBLE", 0)
+    monkeypatch.setattr("ancplug.checks.calibrate_tasks.BATCH_CELLS", 3003 * 32)
+    wanted, samples, variants = run(drawn, table), rng.permutation(3003), rng.permutation(123)
+    if "age" not in covar:  # Ties leave nobody at the edge of a group.
+        tested = ["hl_statistic", "hl_df", "hl_least_expected"]
+        np.testing.assert_allclose(wanted[tested], exact[tested], rtol=1e-3, atol=1e-3)
+    np.testing.assert_allclose(wanted.le_cessie_z, exact.le_cessie_z, atol=0.01)
+    shuffled = run(drawn[variants][:, samples], table.iloc[samples].reset_index(drop=True))
+    assert_same(wanted.iloc[variants], shuffled, 1e-3)
+    monkeypatch.setattr("ancplug.checks.calibrate_tasks.BATCH_CELLS", 3003)
+    assert_same(wanted, run(drawn, table, jobs=2), 1e-3)
+
+
+@pytest.mark.parametrize("largest_in_double", [10**9, 0])
+@pytest.mark.parametrize("site", ["main", "rare"])
+def test_separated_variants_in_a_batch_match_single_models(monkeypatch, largest_in_double, site):
+    monkeypatch.setattr("ancplug.checks.calibrate_scan.LARGEST_IN_DOUBLE", largest_in_double)
+    drawn, cases = counts(7), np.flatnonzero(TABLE.y)
+    for row in range(5):
+        drawn[row] = np.where(drawn[row] < 0, -1, 0)
+        drawn[row, cases[20 * row + 5 : 21 * row + 6]] = 1
+    covar = TABLE[["age"]].assign(
+        site=np.where(TABLE.index.isin(cases[:3]), site, np.where(TABLE.sex, "main", "other"))
+    )
+    names = ["n", "status", "beta", "se", "p"]
+    whole = rows(scan(drawn, TABLE, covar=covar))[names]
+    assert (whole.status == "separated").sum() == (7 if site == "rare" else 5)
+    single = scan(drawn, TABLE, covar=covar, snp=[f"V{n}" for n in range(7)], calibrators=["table"])
+    assert_same(whole, rows(single)[names], 1e-7 if largest_in_double else 1e-4)
+
+
+def test_a_small_sample_has_the_same_degrees_of_freedom_in_a_scan_and_alone():
+    table, drawn = cohort(7, 40), counts(4, 0, 40)
+    options = {"calibrators": ["hosmer_lemeshow:replicates=1"]}
+    assert rows(scan(drawn, table, **options)).hl_df.tolist() == [8] * 4
+    assert rows(scan(drawn, table, snp="V0,V1,V2,V3", **options)).hl_df.tolist() == [8] * 4
+
+
+@pytest.mark.parametrize("covar", [None, TABLE[["sex"]]])
+def test_the_headline_says_why_a_saturated_model_is_not_tested(covar):
+    assert "no calibration to test" in answer(scan(counts(2), TABLE, covar=covar)).headline
+    assert "no calibration to test" not in answer(scan(counts(2), TABLE)).headline

@@ -8,13 +8,17 @@ from ancplug.builtin.calibrate.reference import Test, Tester, added_term_test, o
 from ancplug.hookspecs import hookimpl
 from ancplug.model.arrays import Array
 from ancplug.model.diagnostic import Diagnostic
-from ancplug.model.logistic import FittedBatch, LogisticModel
+from ancplug.model.logistic import FittedBatch, LogisticModel, SharedColumns, expit, variance
 from ancplug.numerics.logistic_bootstrap import as_fitted
-from ancplug.numerics.logistic_groups import Counts, quantile_counts
-from ancplug.numerics.logistic_scores import chi_squared_p, score_test
+from ancplug.numerics.logistic_groups import TIE, Counts, quantile_counts
+from ancplug.numerics.logistic_scores import ScoreTest, chi_squared_p, score_test
 
 LEAST_EXPECTED = 1.0
-FEW_PATTERNS = 20
+FEW_PATTERNS = 60
+WEAK = 0.3
+"""A standard deviation of the covariate model's log odds."""
+LEAST_BEND = 100
+"""In units of the rounding error of a probability."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +76,14 @@ def _df_spent(fitted: FittedBatch, counts: Counts) -> Array | int:
     batch, probability = fitted.batch, fitted.fit.probability
     if not batch.n_terms:
         return 0
-    # In a batch of one the genotype is among the shared columns, and triples the patterns.
-    if batch.shared.distinct_rows > FEW_PATTERNS * (1 if batch.own.shape[1] else 3):
+    if batch.shared.distinct_rows > FEW_PATTERNS:
         return 2
+    ordered = np.sort(probability)
+    patterns = (np.diff(ordered, prepend=0) > TIE * ordered).sum(1)
+    # A small sample has few patterns too, but does not repeat them.
+    few = patterns <= np.minimum(FEW_PATTERNS, counts.n.sum(1) / 2)
     last = probability.shape[1] - 1 - (counts.n.sum(1, keepdims=True) - counts.n.cumsum(1))
-    tops = np.take_along_axis(np.sort(probability), np.maximum(last, 0), axis=1)
+    tops = np.take_along_axis(ordered, np.maximum(last, 0), axis=1)
     trace, before = np.zeros(len(batch)), np.zeros((len(batch), batch.n_terms))
     for top, n, expected in zip(tops.T, counts.n.T, counts.expected.T, strict=True):
         sums = np.where(
@@ -85,7 +92,7 @@ def _df_spent(fitted: FittedBatch, counts: Counts) -> Array | int:
         within, before = sums - before, sums
         spread = np.maximum(expected * (n - expected) / np.maximum(n, 1), 1e-100)
         trace += np.einsum("mi,mij,mj->m", within, fitted.fit.covariance, within) / spread
-    return np.asarray(np.rint(trace).astype(int))
+    return np.where(few, np.rint(trace), 2).astype(int)
 
 
 @dataclass(frozen=True)
@@ -98,10 +105,7 @@ class LeCessie(Tester):
     ) -> Diagnostic:
         title = "le Cessie–van Houwelingen test"
         if scan:
-            scores = score_test(scan, _squared_error_column(scan))
-            z = np.sign(scores.score[:, 0]) * np.sqrt(scores.statistic)
-            p = chi_squared_p(scores.statistic, scores.df)
-            return Diagnostic(title, on("variants", {"z": z, "p": p}))
+            return Diagnostic(title, on("variants", self._scan(scan)))
         if model is None:
             return Diagnostic(title, description="It needs a model fitted to these outcomes.")
         test = added_term_test("squared error", model.fitted, _squared_error_column)
@@ -113,6 +117,44 @@ class LeCessie(Tester):
         }
         values = self.test_values([replace(test, extra=sizes)], probability, model, seed)
         return Diagnostic(title, values, self.__doc__ or "")
+
+    @staticmethod
+    def _scan(scan: FittedBatch) -> dict[str, Array]:
+        def z_of(test: ScoreTest) -> Array:
+            return np.asarray(np.sign(test.score[:, 0]) * np.sqrt(test.statistic))
+
+        test, weight = score_test(scan, _scan_column(scan)), scan.fit.weight
+        z = z_of(test)
+        # Only the bend of p in the log odds counts, and rounding hides that of a weak model.
+        least = (LEAST_BEND * np.finfo(weight.dtype).eps) ** 2 * weight.shape[1] / 4
+        if len(flat := np.flatnonzero(np.isnan(z) | (test.precision[:, 0, 0] * least > 1))):
+            weak = scan.take(flat)
+            z[flat] = z_of(score_test(weak, _bend(weak)))
+        return {"z": z, "p": chi_squared_p(z**2, ~np.isnan(z) * 1)}
+
+
+def _scan_column(scan: FittedBatch) -> Array:
+    """With weak covariates ½ − p is nearly linear, and taking that out now spares a second pass."""
+    batch, start = scan.batch, scan.batch.start
+    if start is None or batch.own.dtype == np.float64 or np.linalg.norm(start[1:]) > WEAK:
+        return _squared_error_column(scan)
+    centre, moved = expit(start[0]), scan.fit.coefficients.copy()
+    moved[:, 0] -= start[0]
+    column = batch.log_odds(variance(centre) * moved)
+    column -= scan.fit.probability - float(centre)
+    return column[:, None]
+
+
+def _bend(fitted: FittedBatch) -> Array:
+    """½ − p less its tangent in the log odds, in double precision. It gives the same test."""
+    batch = fitted.batch
+    shared = SharedColumns(batch.shared.values.astype(np.float64))
+    double = replace(batch, shared=shared, own=batch.own.astype(np.float64))
+    half = double.log_odds(fitted.fit.coefficients / 2)
+    centre = half.mean(1, keepdims=True)
+    level = np.tanh(centre)
+    bend = (level + (1 - level**2) * (half - centre) - np.tanh(half)) / 2
+    return np.asarray(bend * (np.ptp(bend, axis=1, keepdims=True) > TIE), batch.own.dtype)[:, None]
 
 
 def _squared_error_column(fitted: FittedBatch) -> Array:

@@ -43,7 +43,9 @@ def answer(result: xr.Dataset) -> Answer:
     sentences = [_fit_sentence(checked[0], record["trait"])]
     values: dict[str, Any] = {"models": [_model_values(model) for model in checked]}
     if is_scan(result):
-        findings += scan_findings(rows, limits, inherits=inherits)
+        # If the covariates separate the outcomes, that one finding speaks for the variants too.
+        own = rows[(rows["status"] != "separated") | (checked[0]["status"] != "separated")]
+        findings += scan_findings(own, limits, inherits=inherits)
         sentences.append(scan_sentence(rows, inherits=inherits))
         values["statuses"] = rows["status"].value_counts().to_dict()
     for model, row in list(zip(checked[1:], rows.itertuples(), strict=False))[:SNPS_IN_HEADLINE]:
@@ -72,6 +74,8 @@ def _fit_sentence(model: Model, trait: str) -> str:
     if model["status"] != "ok":
         return f"{sentence}, the fit is {model['status'].replace('_', ' ')}."
     parts = []
+    if model.saturated:
+        parts.append("there is no calibration to test, as the model fits every group exactly")
     if "hosmer_lemeshow_p" in model:
         statistic, df, p = (
             model[f"hosmer_lemeshow_{name}"][0] for name in ("statistic", "df", "p")
@@ -94,11 +98,11 @@ def _snp_sentence(model: Model, row: Any, coding: str, *, inherits: bool) -> str
     if np.isnan(row.beta):
         return f"{model.name} has no estimate ({row.status})."
     term = model.coefficients().set_index("term").loc[model.name]
+    ratio, lower, upper = (_ratio(term[f"odds_ratio{end}"]) for end in ("", "_lower", "_upper"))
     allele = f" for allele {row.counted_allele}" if row.counted_allele else ""
     sentence = (
         f"{model.name} has {'a Firth' if row.status == 'separated' else 'an'} odds ratio of "
-        f"{term['odds_ratio']:.2f} (95% interval {term['odds_ratio_lower']:.2f} to "
-        f"{term['odds_ratio_upper']:.2f}){allele}, {coding} coding"
+        f"{ratio} (95% interval {lower} to {upper}){allele}, {coding} coding"
     )
     if np.isfinite(row.hl_p):
         sentence += f", with Hosmer–Lemeshow {p_text(row.hl_p)}"
@@ -108,6 +112,10 @@ def _snp_sentence(model: Model, row: Any, coding: str, *, inherits: bool) -> str
             f"; {sparse} of its genotype-by-status counts {'is' if sparse == 1 else 'are'} below 5"
         )
     return f"{sentence}."
+
+
+def _ratio(value: float) -> str:
+    return f"{value:.2f}" if 0.1 <= value < 100 else f"{value:.3g}"
 
 
 def _model_values(model: Model) -> dict[str, Any]:

@@ -41,8 +41,8 @@ def _separation(model: Model, terms: pd.DataFrame) -> Finding:
     infinite = terms[terms["infinite"] != ""]
     signs = ", ".join(f"{t.term} is {_DIRECTION[t.infinite]}" for t in infinite[:8].itertuples())
     text = (
-        f"Separation is {model['separation']} in {model.title}: {model['separated']:,} of "
-        f"{model['n']:,} outcomes are predicted perfectly, and the estimate of {signs}."
+        f"Separation is {model['separation']} in {model.title}: it predicts "
+        f"{model['separated']:,} of {model['n']:,} outcomes perfectly. Its estimates: {signs}."
     )
     for term in infinite[infinite["coefficient"].notna()][-1:].itertuples():
         text += (

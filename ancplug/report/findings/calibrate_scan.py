@@ -46,8 +46,9 @@ def scan_findings(
     general = rows.loc[grouped.index.union(failed["le_cessie"].index).difference(coded.index)]
     if len(general) and not inherits:
         text = (
-            f"The covariate model passes, yet {counted(len(general), 'SNP model')} fail a test of "
-            f"overall fit, allowing for the number of tests: {examples(general['variant_id'])}."
+            f"The covariate model passes, yet a test of overall fit fails for "
+            f"{counted(len(general), 'SNP model')}, allowing for the number of tests: "
+            f"{examples(general['variant_id'])}."
         )
         yield _finding("miscalibration", text, "Check each with --snp.", general)
     for status, (kind, words) in _FAILURES.items():
@@ -56,7 +57,8 @@ def scan_findings(
             text = (
                 f"{counted(len(some), 'variant')} {verb} {words}: {examples(some['variant_id'])}."
             )
-            advice = "See any one in full with --snp. Rare variants can be left out with --maf."
+            advice = "See any one in full with --snp."
+            advice += " Rare variants can be left out with --maf." * (status == "separated")
             yield _finding(kind, text, advice, some)
 
 
@@ -65,8 +67,8 @@ def scan_sentence(rows: pd.DataFrame, *, inherits: bool) -> str:
     sentence = f"Of {counted(len(rows), 'variant')}: {statuses}."
     if inherits and (low := int((rows["hl_p"] < 0.05).sum())):
         sentence += (
-            f" {low:,} have a Hosmer–Lemeshow p below 0.05, which they inherit from the covariate "
-            "model and which says nothing of the SNPs."
+            f" Hosmer–Lemeshow's p is below 0.05 for {low:,}, a fault that SNPs inherit from the "
+            "covariate model and that says nothing of them."
         )
     return sentence
 
