@@ -9,6 +9,7 @@ from click.testing import CliRunner
 import ancplug
 from ancplug.cli.main import main
 from ancplug.io.runs import sources
+from ancplug.io.runs.collection import read_runs
 from ancplug.io.runs.formats import read_p, read_q
 from ancplug.report.plots.align import figures, plot_modes
 from ancplug.report.tables.align import matrices
@@ -258,3 +259,22 @@ def test_bars_show_each_component_in_its_colour_and_share():
     assert [figure.name for figure in drawn] == ["align_bars", "align_modes_k3", "align_splits"]
     splits = drawn[-1].draw(Figure().add_subplot())
     assert len(splits.collections[0].get_paths()) == 4
+
+
+@pytest.mark.parametrize("k", [2, 3])
+@pytest.mark.parametrize(
+    "saving",
+    [{}, {"index": False}, {"sep": ";", "decimal": ","}, {"sep": "\t", "decimal": ","}],
+)
+def test_q_as_pandas_and_spreadsheets_save_it(tmp_path, k, saving):
+    q = np.random.default_rng(0).dirichlet(np.ones(k), 9)
+    q[0] = np.eye(k)[1]
+    frame = pd.DataFrame(q)
+    (frame.add_prefix("V") if "sep" in saving else frame).to_csv(tmp_path / "q.csv", **saving)
+    np.testing.assert_allclose(read_runs([tmp_path / "q.csv"]).runs[0].fit.q, q)
+
+
+def test_a_fam_beside_the_runs_names_samples_as_the_genotypes_do(tmp_path):
+    (tmp_path / "x.fam").write_text('"a" 1 0 0 0 -9\n"b" 1 0 0 0 -9\n')
+    (tmp_path / "x.2.Q").write_text("0 1\n0.5 0.5\n")
+    assert list(read_runs([tmp_path]).samples.id) == ["a_1", "b_1"]

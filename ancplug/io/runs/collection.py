@@ -21,6 +21,7 @@ from ancplug.io.runs.sources import Source
 from ancplug.model.ancestry import AncestryFit
 from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Samples
+from ancplug.model.naming import named_samples
 from ancplug.model.run import Run
 
 _PROGRAMS = {".meanq": "fastStructure", ".qopt": "NGSadmix", ".indivq": "CLUMPP"}
@@ -198,11 +199,11 @@ def _fam_samples(entries: list[_Entry], found: Found) -> Samples | None:
     if not fams:
         return None
     fam = max(fams, key=lambda source: (len(source.stem), source.path))
-    rows = [row.split()[:2] for row in numbered_lines(fam.text())[1]]
+    rows = [row.split()[:2] for row in numbered_lines(fam.text().replace('"', ""))[1]]
     if len(rows) != count or min(map(len, rows)) < 2:
         return None
     family, ids = np.array(rows, object).T
-    return Samples(ids, np.arange(count), count, family=family)
+    return named_samples(ids, family)
 
 
 def _without_copies(entries: list[_Entry]) -> list[_Entry]:

@@ -1,5 +1,6 @@
 """Rows of numbers, parsed and checked so that a fault names its file and line."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from ancplug.model.arrays import Array
 
 SUM_TOLERANCE = 0.02
 """Programs round Q to as few as two or three decimals."""
+_WHOLE = re.compile(r",[01]\s*$", re.MULTILINE)
 _ID_HEADINGS = {"fid", "iid", "id", "sample", "sample_id", "ind", "snp", "a1", "a2", "label", "pop"}
 
 
@@ -88,9 +90,21 @@ def _first_fault(rows: Sequence[str], lines: Sequence[int], path: str, kind: str
     return InputError(f"{path} is not a {kind} matrix of plain decimal numbers.")
 
 
+def _spaced(text: str) -> str:
+    """A spreadsheet's or a data frame's table with spaces between its fields."""
+    top, newline, body = text.replace('"', "").partition("\n")
+    if ";" in top or ("\t" in top and "." not in body):  # Then a comma is a decimal mark.
+        return f"{top}{newline}{body}".replace(",", ".").replace(";", " ")
+    names = top.strip().removeprefix(",").split(",")
+    # pandas numbers its columns from 0, and never writes a proportion with no decimals.
+    if len(names) > 1 and names == list(map(str, range(len(names)))) and not _WHOLE.search(body):
+        top = ",".join(f"q{name}" for name in names)
+    return f"{top}{newline}{body}".replace(",", " ")
+
+
 def parse_table(text: str, path: str, kind: str) -> tuple[Array, list[int], dict[str, Array]]:
     """A matrix, its line numbers, and the text columns before it by lower-case heading."""
-    lines, rows = numbered_lines(text.replace(",", " ").replace('"', ""))
+    lines, rows = numbered_lines(_spaced(text))
     headings: list[str] = []
     top = rows[0].split() if len(rows) > 1 else []
     # Headings differ from one another, where a row of NA does not.
