@@ -6,8 +6,9 @@ import numpy as np
 
 from ancplug.errors import InputError
 from ancplug.io.cell_values import as_number, is_missing, is_number
+from ancplug.io.matched_table import SampleTable
 from ancplug.io.plink import FAM_COLUMNS
-from ancplug.io.sample_table import SampleTable, read_sample_table
+from ancplug.io.sample_table import read_sample_table
 from ancplug.io.table_layout import LABEL_NAMES, plain_name
 from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Samples

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ancplug.errors import InputError
 from ancplug.io.cell_values import as_number, is_missing, is_number
-from ancplug.io.sample_table import SampleTable, read_sample_table
+from ancplug.io.matched_table import SampleTable
+from ancplug.io.sample_table import read_sample_table
 from ancplug.io.table_layout import TOP_ROWS, plain_name
 from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Samples
