@@ -24,11 +24,11 @@ WRITTEN_LAST = "summary.json"
 class OutputFolder:
     def __init__(self, path: Path, origin: str | None) -> None:
         self.path, self._same_run = path, origin is None
-        self.staging, self.scratch, self.saved_work = (
-            path / WORK / name for name in ("staging", "scratch", "saved")
-        )
+        self.staging, self.scratch = path / WORK / "staging", path / WORK / "scratch"
         self._earlier_origin, self.earlier = _read_manifest(path / MANIFEST)
         self._origin = self._earlier_origin if origin is None else " ".join(origin.split())
+        # One command's success must not clear the fits that another has yet to carry on from.
+        self.saved_work = path / WORK / "saved" / self._origin.partition(" ")[0]
 
     def publish(self) -> None:
         """Put the staged files in place of the earlier run's."""
@@ -125,7 +125,7 @@ def open_folder(
             finally:
                 for temporary in (folder.staging, folder.scratch):
                     shutil.rmtree(temporary, ignore_errors=True)
-                _remove_if_empty([folder.saved_work])
+                _remove_if_empty([folder.saved_work, work / "saved"])
     finally:
         _remove_if_empty([work, *created])
 

@@ -30,7 +30,7 @@ def test_help_lists_each_command_and_imports_nothing_heavy():
 def test_no_report_imports_no_plotting(fixtures, tmp_path):
     modules = imported_by("fit", fixtures / "small", "-k", 2, "--no-report", "-o", tmp_path)
     assert "xarray" in modules
-    assert not {"matplotlib", "jinja2", "PIL"} & set(modules)
+    assert not {"matplotlib", "jinja2", "PIL", "joblib"} & set(modules)
     assert not (tmp_path / "report.html").exists()
 
 
@@ -126,6 +126,19 @@ def test_only_the_same_run_replaces_results_unasked(cli, fixtures, tmp_path, con
 
     assert run("fit", "-k", 2, "--overwrite").exit_code == 0
     assert [file.name for file in tmp_path.glob("*.Q")] == ["K2.Q"]
+
+
+def test_a_broken_runs_fits_outlast_another_command(cli, fixtures, tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise MemoryError
+
+    common = (fixtures / "small", "-k", 2, "--no-report", "-o", tmp_path)
+    with monkeypatch.context() as broken:
+        broken.setattr("ancplug.report.output.write_matrix", fail)
+        assert cli("fit", *common).exit_code == 2
+    saved = list(tmp_path.glob(".ancplug-work/**/*.npz"))
+    assert cli("holdout", *common, "--folds", 2).exit_code == 0
+    assert list(tmp_path.glob(".ancplug-work/**/*.npz")) == saved != []
 
 
 def test_ploidy_serves_dosages_alone(cli, tmp_path):

@@ -79,7 +79,7 @@ class Job:
         """A run whose first fit is stuck, and whose others are saved."""
         (self.folder / "hold").touch()
         process = self.start()
-        wait_for(lambda: len(list(self.out.glob(".ancplug-work/saved/*.npz"))) == RUNS - 1)
+        wait_for(lambda: len(list(self.out.glob(".ancplug-work/saved/fit/*.npz"))) == RUNS - 1)
         return process, psutil.Process(process.pid).children(recursive=True)
 
     def finish(self, *extra):
@@ -180,7 +180,7 @@ def test_a_full_disk_keeps_the_finished_fits(job, unbroken, contents):
     assert "Make room" in errors
     assert [file.name for file in job.out.iterdir()] == [".ancplug-work"]
 
-    cut_short = next(job.out.glob(".ancplug-work/saved/*.npz"))
+    cut_short = next(job.out.glob(".ancplug-work/saved/fit/*.npz"))
     cut_short.write_bytes(cut_short.read_bytes()[:500])
     assert len(job.finish()) == 1
     assert contents(job.out) == contents(unbroken)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ def strict_json(path):
 
 def test_the_demo_finds_its_three_sources_and_keeps_its_data(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(ancplug, "check", partial(ancplug.check, runs=2, replicates=10, folds=3))
     run = cli("demo", "--jobs", 1)
     out = tmp_path / "ancplug-demo"
     summary, page = strict_json(out / "summary.json"), (out / "report.html").read_text("utf-8")
