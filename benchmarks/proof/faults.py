@@ -2,6 +2,9 @@
 
 import argparse
 from collections import Counter
+from functools import partial
+
+from joblib import Parallel, delayed
 
 import ancplug
 from ancplug.numerics.block_means import TIE_ERRORS
@@ -34,7 +37,8 @@ def true_k_ties(result):
     return bool((gain <= TIE_ERRORS * error).all())
 
 
-def row(name, size, expected, results):
+def row(name, size, expected, run, data_sets):
+    results = map(run, range(FIRST_SEED, FIRST_SEED + data_sets))
     if expected:
         named = [is_named(result, expected) for result in results]
         return f"| {name} | {size} | named in {sum(named)} of {len(named)} |"
@@ -54,13 +58,11 @@ def main():
     parser.add_argument("--logistic", type=int, default=100, help="Data sets a scenario.")
     arguments = parser.parse_args()
     print("| Planted | Size | Result |\n|---|---|---|")
-    if seeds := range(FIRST_SEED, FIRST_SEED + arguments.ancestry):
-        for name, size, expected, make in ANCESTRY:
-            results = (ancestry_report(make, seed) for seed in seeds)
-            print(row(name, size, expected, results), flush=True)
-    if seeds := range(FIRST_SEED, FIRST_SEED + arguments.logistic):
-        for name, size, expected, run in logistic_faults.SCENARIOS:
-            print(row(name, size, expected, map(run, seeds)), flush=True)
+    ancestry = [(*s[:3], partial(ancestry_report, s[3]), arguments.ancestry) for s in ANCESTRY]
+    logistic = [(*scenario, arguments.logistic) for scenario in logistic_faults.SCENARIOS]
+    tasks = (delayed(row)(*scenario) for scenario in ancestry + logistic if scenario[-1])
+    for line in Parallel(n_jobs=-1, return_as="generator")(tasks):
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -47,6 +47,14 @@ def test_em_cannot_improve_a_converged_fit(simulated, start):
     )
 
 
+def test_rare_alleles_in_many_samples_reach_the_optimum():
+    genotypes, _ = ancplug.simulate(samples=400, variants=800, k=3, rare=True, missing=0.2)
+    found = fit(genotypes, 3)
+    polished = naive_em(genotypes, found.q, found.f, 50)
+    assert found.converged
+    assert naive_loglik(genotypes, *polished) < naive_loglik(genotypes, found.q, found.f) + 0.02
+
+
 def test_one_component_is_the_observed_frequency(simulated):
     counted, copies = simulated[0].counts()
     found = fit(simulated[0], 1)

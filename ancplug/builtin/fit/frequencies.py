@@ -11,6 +11,8 @@ from ancplug.model.arrays import Array
 
 LOW, HIGH = np.float32(BOUND), np.float32(1 - BOUND)
 EXTRA_STEPS = 2
+SAMPLES_WORTH_EXTRA = 300
+"""With fewer samples, a whole sweep costs little more than the extra steps do."""
 EXTRA_SHARE = 0.1
 GAIN_WORTH_EXTRA = 0.003
 
@@ -38,7 +40,7 @@ class FrequencyStepper:
         """One step for all, and more for the few variants that would else cost whole sweeps."""
         whole = latest = self._step(tiles, calls, f)
         variants, most = np.arange(len(calls)), int(len(calls) * EXTRA_SHARE)
-        for _ in range(EXTRA_STEPS):
+        for _ in range(EXTRA_STEPS if calls.shape[1] >= SAMPLES_WORTH_EXTRA else 0):
             worst = np.flatnonzero(latest.unfinished > GAIN_WORTH_EXTRA)
             variants = variants[worst[np.argsort(-latest.unfinished[worst])[:most]]]
             if not len(variants):
