@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ancplug.model.ancestry import AncestryFit
-from ancplug.model.arrays import Array
+from ancplug.model.arrays import Array, row_slices
 from ancplug.model.blocks import Blocks
 from ancplug.model.genotypes import Genotypes
 from ancplug.numerics.residuals import on_bound
@@ -104,8 +104,14 @@ class Tiles:
             parts = (np.array(summarise(self.read(r, influence)), np.float64) for r in pieces)
             return np.asarray(sum(parts))
 
+        # Filled in place, since with many samples a second copy is large.
+        first, count = over(0), self.genome.stretches
+        sums = np.empty((count, *first.shape))
+        sums[0] = first
         with ThreadPoolExecutor(self.threads) as pool:
-            return np.stack(list(pool.map(over, range(self.genome.stretches))), 1)
+            for stretch, part in enumerate(pool.map(over, range(1, count)), 1):
+                sums[stretch] = part
+        return sums.swapaxes(0, 1)
 
     def read(self, rows: Array, influence: Array | None = None) -> Tile:
         counted, copies = (n.astype(np.float32) for n in self.genotypes.counts(rows))
@@ -118,9 +124,13 @@ class Tiles:
 
     def _influence(self) -> Array | None:
         # An F fitted to these calls leaves each variant's residuals summing to about zero.
-        trial = self.read(self.genome.order[:: max(1, len(self.genome.order) // TRIAL_VARIANTS)])
-        raw = trial.raw
-        if np.square(raw.sum(1)).sum() > 0.4 * np.square(raw).sum():
+        trial = self.genome.order[:: max(1, len(self.genome.order) // TRIAL_VARIANTS)]
+        of_sums = of_calls = 0.0
+        for piece in row_slices((len(trial), self.genotypes.n_samples), TILE_CELLS):
+            raw = self.read(trial[piece]).raw
+            of_sums += np.square(raw.sum(1)).sum()
+            of_calls += np.square(raw).sum()
+        if of_sums > 0.4 * of_calls:
             return None
         q = self.fit.q
         leverage = (q * np.linalg.pinv(q, 1e-4).T).sum(1)
