@@ -4,7 +4,7 @@ import argparse
 from collections import Counter
 from functools import partial
 
-from joblib import Parallel, delayed
+from loky import get_reusable_executor
 
 import ancplug
 from ancplug.numerics.block_means import TIE_ERRORS
@@ -60,9 +60,9 @@ def main():
     print("| Planted | Size | Result |\n|---|---|---|")
     ancestry = [(*s[:3], partial(ancestry_report, s[3]), arguments.ancestry) for s in ANCESTRY]
     logistic = [(*scenario, arguments.logistic) for scenario in logistic_faults.SCENARIOS]
-    tasks = (delayed(row)(*scenario) for scenario in ancestry + logistic if scenario[-1])
-    for line in Parallel(n_jobs=-1, return_as="generator")(tasks):
-        print(line, flush=True)
+    pool = get_reusable_executor()
+    for line in [pool.submit(row, *scenario) for scenario in ancestry + logistic if scenario[-1]]:
+        print(line.result(), flush=True)
 
 
 if __name__ == "__main__":

@@ -93,3 +93,15 @@ def test_the_command_writes_the_matrix_and_every_figure(tmp_path):
     stored = ancplug.load_result(tmp_path)["residual_correlation_matrix"]
     np.testing.assert_allclose(matrix, stored, atol=1e-6)
     assert len(list(tmp_path.glob("figures/residual_*.png"))) == 6
+
+
+def test_too_many_samples_to_screen_is_said(simulated, monkeypatch):
+    from ancplug.builtin.residual import subset
+
+    monkeypatch.setattr(subset, "MOST_SCREENED", 59)
+    monkeypatch.setattr(subset, "_closest", None)
+    genotypes, truth = simulated
+    result = ancplug.residual(genotypes, q=truth.q, diagnostics=["correlation:max_samples=20"])
+    answer = ancplug.findings(result)["residual"]
+    assert "relatives among the rest are not found" in answer.headline + answer.design
+    assert result["residual_correlation_matrix"].shape == (20, 20)

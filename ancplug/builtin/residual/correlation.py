@@ -9,7 +9,7 @@ import numpy as np
 
 from ancplug.builtin.residual.patterns import describe_patterns
 from ancplug.builtin.residual.projection import Factors, Projection
-from ancplug.builtin.residual.subset import matrix_samples
+from ancplug.builtin.residual.subset import is_screened, matrix_samples
 from ancplug.hookspecs import hookimpl
 from ancplug.model.ancestry import AncestryFit
 from ancplug.model.arrays import Array
@@ -58,6 +58,7 @@ class Correlation:
         values = {
             "matrix": (square, matrix),
             "sample": ("rows", kept),
+            "screened": ((), whole or is_screened(genotypes.n_samples)),
             "absorbed": ("rows", absorbed),
             "group_mean": (("groups_0", "groups_1"), mean),
             "group_se": (("groups_0", "groups_1"), se),

@@ -13,6 +13,8 @@ from ancplug.model.genotypes import Genotypes
 from ancplug.numerics.residuals import Groups
 
 SUBSET = 2_000
+MOST_SCREENED = 50_000
+"""The screen compares every pair, so its time grows with the square of the samples."""
 SCREEN_VARIANTS, SCREEN_ROWS = 2_048, 256
 SCREEN_SHARED = 1_024
 """With this many variants shared, half-sibs stand four SEs above the chance pairs of 20,000."""
@@ -33,11 +35,17 @@ def matrix_samples(
     if n <= min(most, SUBSET) or (n <= most and _fits_in_memory(n)):
         return np.arange(n)
     size = min(most, SUBSET)
-    close = _closest(Tiles(genotypes, fit, blocks), size // 4, pool)
+    close = np.empty(0, np.intp)
+    if is_screened(n):
+        close = _closest(Tiles(genotypes, fit, blocks), size // 4, pool)
     order = np.lexsort((genotypes.samples.id.astype(str), groups.index))
     rest = order[~np.isin(order, close)]
     spread = rest[np.arange(size - len(close)) * len(rest) // (size - len(close))]
     return np.union1d(close, spread)
+
+
+def is_screened(n_samples: int) -> bool:
+    return n_samples <= MOST_SCREENED
 
 
 def _fits_in_memory(n: int) -> bool:

@@ -102,9 +102,15 @@ def _design(view: View, values: dict[str, Any]) -> str:
     if not record["converged"]:
         sentences.append("The fit did not converge, which can itself leave structure.")
     if (shown := values.get("matrix_samples", np.inf)) < view.result.sizes["samples"]:
+        chosen = (
+            "the closest pairs from a screen of everyone, and a spread of the rest"
+            if view["correlation_screened"]
+            else "an even spread, so relatives among the rest are not found; look for them in "
+            "smaller sets with --keep"
+        )
         sentences.append(
-            f"There are too many samples for a full matrix, so it covers {shown:,}: the closest "
-            "pairs from a screen of everyone, and a spread of the rest. Group means cover everyone."
+            f"There are too many samples for a full matrix, so it covers {shown:,}: {chosen}. "
+            "Group means cover everyone."
         )
     if apart := values.get("pairs_without_shared_variants"):
         sentences.append(

@@ -91,7 +91,12 @@ def _runs(result: xr.Dataset, stems: list[str]) -> Columns:
     table = _named(result, "align", "run k mode loglik cv_error converged program g_representative")
     margin = result["align_margin"].values
     pairs = np.where((margin < AMBIGUOUS)[:, None], result["align_margin_pair"].values + 1, 0)
+    # A run with no log has no likelihood, and nothing says whether it converged.
+    unknown = np.isnan(table["loglik"]) & table["converged"]
     return table | {
+        "converged": np.where(unknown, "NA", table["converged"].astype(str)).astype(object)
+        if unknown.any()
+        else table["converged"],
         "representative": np.isin(range(len(stems)), result["align_mode_representative"].values),
         "order": np.array([_listed(order) for order in result["align_order"].values + 1], object),
         "margin": margin,
