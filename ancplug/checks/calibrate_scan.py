@@ -31,7 +31,8 @@ def scan(analysis: Analysis, plan: Plan, base: Estimate, study: Study) -> dict[s
         outcome=outcome,
         columns=columns,
         shared=SharedColumns(columns.T.astype("f4" if calls > LARGEST_IN_DOUBLE else "f8")),
-        start=start if base.usable else None,
+        # With most samples separated, Firth's likelihood can have several peaks and is nearly flat.
+        start=start if base.usable and separated.mean() < 0.5 else None,
         variances=covariance.diagonal(),
         separated=separated,
         coding=plan.coding,

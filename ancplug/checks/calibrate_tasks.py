@@ -18,7 +18,7 @@ from ancplug.host.plugin import Plugin
 from ancplug.model.arrays import Array, row_slices
 from ancplug.model.genotypes import Genotypes
 from ancplug.model.logistic import TILE, FittedBatch, LogisticBatch, SharedColumns
-from ancplug.numerics.logistic_firth import firth_batch, ratio_statistic
+from ancplug.numerics.logistic_firth import firth_batch, penalised_ratios
 from ancplug.numerics.logistic_separation import LARGEST_VARIANCE, plainly_finite, sides
 
 BATCH_CELLS = 1 << 19
@@ -40,6 +40,7 @@ class Scan:
     shared: SharedColumns
     """The same, in the precision of the scan."""
     start: Array | None
+    """Its coefficients. With ``None``, every variant is fitted alone."""
     variances: Array
     """Of the covariate model's coefficients on those columns."""
     separated: Array
@@ -69,15 +70,12 @@ def scan_variants(genotypes: Genotypes, scan: Scan, task: slice, threads: int) -
         np.setbufsize(UFUNC_BUFFER)
         copies, cells = read_copies(genotypes, task, scan.samples), batch_cells(len(scan.samples))
         for rows in row_slices(copies.values.shape, cells):
-            numbers = np.arange(rows.start, rows.stop)
-            table.put(rows, summary := allele_summary(copies[rows]))
-            separated += list(
-                _fit_ordinary(scan, _coded(scan, copies[rows], numbers, summary), table)
-            )
+            variants = _read(scan, copies[rows], np.arange(rows.start, rows.stop), table)
+            separated += list(_fit_ordinary(scan, variants, table))
         # Separated variants are gathered from the whole task, to make full batches of their own.
         for rows in row_slices((len(separated), len(scan.samples)), cells // 2):
-            part = copies[numbers := np.array(separated[rows])]
-            _fit_separated(scan, _coded(scan, part, numbers, allele_summary(part)), table)
+            chosen = np.array(separated[rows])
+            _fit_separated(scan, _read(scan, copies[chosen], chosen, table), table)
     return table.columns
 
 
@@ -87,7 +85,9 @@ def batch_cells(samples: int) -> int:
     return samples * max(1, min(1024, height - height % TILE or height))
 
 
-def _coded(scan: Scan, copies: Copies, rows: Array, summary: dict[str, Array]) -> _Variants:
+def _read(scan: Scan, copies: Copies, rows: Array, table: Rows) -> _Variants:
+    """Code the variants, and put their counts in the table."""
+    table.put(rows, summary := allele_summary(copies))
     coded = copies.coded(scan.coding)
     # Measuring from the commonest genotype keeps single precision accurate for either allele.
     mean = summary["frequency"] * copies.ploidy[:, 0]
@@ -129,17 +129,16 @@ def _fit_separated(scan: Scan, variants: _Variants, table: Rows) -> None:
     sound = np.zeros(len(variants.rows), bool)
     if scan.start is not None:
         batch, k = _batch(scan, variants), len(scan.start)
-        terms = batch.n_terms - k
-        start = np.append(scan.start, np.zeros(terms))
-        fit, null = (
-            firth_batch(batch, start, held=held, max_iterations=FIRTH_ITERATIONS)
-            for held in (0, terms)
+        # The likelihood can have two peaks, so the start is that of a model fitted alone.
+        fit = firth_batch(batch, np.zeros(batch.n_terms), max_iterations=FIRTH_ITERATIONS)
+        ratio, settled = penalised_ratios(
+            batch, fit, 0, held=batch.n_terms - k, max_iterations=FIRTH_ITERATIONS
         )
-        sound = fit.converged & null.converged & _well_conditioned(scan, fit.covariance)
+        sound = fit.converged & settled & _well_conditioned(scan, fit.covariance)
         if (called := variants.copies.called) is not None:
             sound &= sides(called.view(np.int8), scan.outcome) == 2  # Cases and controls remain.
         wald = wald_columns(fit.coefficients[sound, k:], fit.covariance[sound, k:, k:])
-        wald["wald"] = ratio_statistic(fit, null)[sound]
+        wald["wald"] = ratio[sound]
         table.put(variants.rows[sound], {"status": STATUSES.index("separated"), **wald})
     _fit_each(scan, variants, ~sound, table)
 

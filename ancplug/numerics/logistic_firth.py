@@ -25,6 +25,8 @@ class FirthFit:
     converged: Array
 
 
+# A singular model's numbers are NaN, and it ends as not converged.
+@np.errstate(over="ignore", invalid="ignore")
 def firth_batch(
     batch: LogisticBatch, start: Array, *, held: int = 0, max_iterations: int = 1000
 ) -> FirthFit:
@@ -34,19 +36,18 @@ def firth_batch(
     covariances = np.full((count, batch.n_terms, batch.n_terms), np.nan)
     values, converged = np.full(count, -np.inf), np.zeros(count, bool)
     active, step = np.arange(count), np.zeros_like(coefficients)
-    rounding = 1e-13 + 4 * np.finfo(batch.own.dtype).eps
+    rounding = 1e-10 + 4 * float(np.finfo(batch.own.dtype).eps) * batch.own.shape[2]
     for _ in range(max_iterations):
         trial = coefficients[active] + step
         value, probability, weight, covariance = _evaluate(batch, trial)
-        rose = np.isfinite(value) & (value >= values[active] - rounding * np.abs(values[active]))
+        rose = np.isfinite(value) & (value >= values[active] - rounding)
         moved = active[rose]
         coefficients[moved], values[moved] = trial[rose], value[rose]
         covariances[moved] = covariance[rose]
         proposed = np.zeros_like(step)
-        with np.errstate(over="ignore", invalid="ignore"):  # A trial that fell can be singular.
-            proposed[:, :free] = _step(batch, probability, weight, covariance, free)
-            length = np.abs(proposed).max(1)
-            proposed *= LONGEST_STEP / np.maximum(length, LONGEST_STEP)[:, None]
+        proposed[:, :free] = _step(batch, probability, weight, covariance, free)
+        length = np.abs(proposed).max(1)
+        proposed *= LONGEST_STEP / np.maximum(length, LONGEST_STEP)[:, None]
         step = np.where(rose[:, None], proposed, step / 2)
         done = rose & (length < TOLERANCE[batch.own.itemsize])
         converged[active[done]] = True
@@ -59,29 +60,36 @@ def firth_batch(
     return FirthFit(coefficients, covariances, values, converged)
 
 
-def firth(columns: Array, outcome: Array, start: Array | None = None, *, held: int = 0) -> FirthFit:
+def firth(columns: Array, outcome: Array, start: Array | None = None) -> FirthFit:
     """One model's fit, on orthogonal columns."""
     start = np.zeros(columns.shape[1]) if start is None else start
-    fit = firth_batch(LogisticBatch.of_one(columns, outcome), start, held=held)
+    fit = firth_batch(LogisticBatch.of_one(columns, outcome), start)
     return FirthFit(*(values[0] for values in vars(fit).values()))
 
 
-def ratio_statistic(fit: FirthFit, restricted: FirthFit) -> Array:
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.maximum(0, 2 * (fit.penalised_loglik - restricted.penalised_loglik)))
+@np.errstate(over="ignore", invalid="ignore")
+def penalised_ratios(
+    batch: LogisticBatch, fit: FirthFit, value: float, *, held: int, max_iterations: int = 1000
+) -> tuple[Array, Array]:
+    """Each model's statistic for this value of its last coefficients, and whether it converged."""
+    gap = invert(fit.covariance[:, -held:, -held:]) @ (value - fit.coefficients[:, -held:, None])
+    near = fit.coefficients + (fit.covariance[:, :, -held:] @ gap)[:, :, 0]
+    plain = np.zeros_like(near)
+    plain[:, -held:] = value
+    better = _evaluate(batch, near)[0] >= _evaluate(batch, plain)[0]
+    start = np.where(better[:, None], near, plain)
+    restricted = firth_batch(batch, start, held=held, max_iterations=max_iterations)
+    gain = fit.penalised_loglik - restricted.penalised_loglik
+    return np.maximum(0, 2 * gain), restricted.converged
 
 
 def penalised_ratio(
     columns: Array, outcome: Array, fit: FirthFit, value: float = 0.0, *, held: int = 1
 ) -> float:
     """The penalised likelihood-ratio statistic for this value of the last ``held`` coefficients."""
-    gap = np.linalg.solve(fit.covariance[-held:, -held:], value - fit.coefficients[-held:])
-    plain = np.zeros_like(fit.coefficients)
-    plain[-held:] = value
-    starts = (fit.coefficients + fit.covariance[:, -held:] @ gap, plain)
+    one = FirthFit(*(np.asarray(values)[None] for values in vars(fit).values()))
     batch = LogisticBatch.of_one(columns, outcome)
-    start = max(starts, key=lambda start: float(_evaluate(batch, start[None])[0][0]))
-    return float(ratio_statistic(fit, firth(columns, outcome, start, held=held)))
+    return float(penalised_ratios(batch, one, value, held=held)[0][0])
 
 
 def profile_interval(columns: Array, outcome: Array, fit: FirthFit) -> Array:

@@ -252,3 +252,24 @@ def test_a_small_sample_has_the_same_degrees_of_freedom_in_a_scan_and_alone():
 def test_the_headline_says_why_a_saturated_model_is_not_tested(covar):
     assert "no calibration to test" in answer(scan(counts(2), TABLE, covar=covar)).headline
     assert "no calibration to test" not in answer(scan(counts(2), TABLE)).headline
+
+
+def test_a_covariate_that_copies_the_trait_is_fitted_in_double_precision(monkeypatch):
+    covar = TABLE[["age"]].assign(leak=TABLE.y + np.random.default_rng(0).random(500) / 2)
+    exact = rows(scan(counts(4), TABLE, covar=covar))
+    monkeypatch.setattr("ancplug.checks.calibrate_scan.LARGEST_IN_DOUBLE", 0)
+    assert_same(exact, rows(scan(counts(4), TABLE, covar=covar)), 1e-12)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_batch_climbs_the_same_peak_of_firths_likelihood_as_one_model(monkeypatch):
+    rng = np.random.default_rng(14)
+    for _ in range(12):
+        table = pd.DataFrame(rng.normal(size=(25, 2)) ** 3, columns=["age", "sex"])
+        table["y"] = (table.age + rng.logistic(size=25) > 0).astype(int)
+        drawn = (rng.random((6, 25)) < 0.2) * table.y.values
+        found = []
+        for iterations in (0, 60):  # With none, every variant is fitted alone.
+            monkeypatch.setattr("ancplug.checks.calibrate_tasks.FIRTH_ITERATIONS", iterations)
+            found.append(rows(scan(drawn, table, calibrators=["table"])))
+        assert_same(*found, 1e-6)
