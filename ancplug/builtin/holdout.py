@@ -1,6 +1,7 @@
 """Held-out designs. Each scores every call once over its folds."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -16,24 +17,36 @@ PATTERN_CELLS = 1 << 20
 FEWEST_PATTERNS, MOST_PATTERNS = 64, 512
 
 
-class _Grid:
-    """Folds of genomic blocks crossed with folds of samples."""
+def _crossed_splits(
+    blocks: Blocks,
+    sample_folds: Array,
+    folds: int,
+    seed: int,
+    *,
+    estimate: Literal["q", "f"],
+    description: str,
+) -> list[Split]:
+    """Hold out each fold of one axis, and estimate it without the other axis's scored fold."""
+    dealt = {"genomic blocks": blocks.count, "samples or families": len(set(sample_folds))}
+    for name, count in dealt.items():
+        if count < folds:
+            raise InputError(f"{folds} folds need as many {name}, and there are {count}.")
+    rng = np.random.default_rng(seed)
+    variant_folds = deal(np.arange(blocks.count), np.zeros(blocks.count), folds, rng)[blocks.index]
 
-    def __init__(self, blocks: Blocks, sample_folds: Array, folds: int, seed: int) -> None:
-        dealt = {"genomic blocks": blocks.count, "samples or families": len(set(sample_folds))}
-        for name, count in dealt.items():
-            if count < folds:
-                raise InputError(
-                    f"{folds} folds need as many {name}, and there are {count}. Use fewer folds."
-                )
-        rng = np.random.default_rng(seed)
-        by_block = deal(np.arange(blocks.count), np.zeros(blocks.count), folds, rng)
-        self._variant_folds, self._sample_folds = by_block[blocks.index], sample_folds
-        self.folds = np.eye(folds, dtype=bool)
-        self.everything = np.ones(folds, bool)
+    def calls(held_axis: Array, other_axis: Array) -> CallMask:
+        samples, loci = (held_axis, other_axis) if estimate == "q" else (other_axis, held_axis)
+        return CallMask(np.outer(loci, samples[sample_folds]), variant_folds)
 
-    def calls(self, *, loci: Array, samples: Array) -> CallMask:
-        return CallMask(np.outer(loci, samples[self._sample_folds]), self._variant_folds)
+    each = np.eye(folds, dtype=bool)
+    return [
+        Split(
+            calls(~held, np.ones(folds, bool)),
+            tuple(Prediction(calls(held, part), estimate, calls(held, ~part)) for part in each),
+            description,
+        )
+        for held in each
+    ]
 
 
 @dataclass(frozen=True)
@@ -44,23 +57,11 @@ class Individuals:
     def ancplug_holdout(
         self, blocks: Blocks, sample_folds: Array, folds: int, seed: int
     ) -> list[Split]:
-        grid = _Grid(blocks, sample_folds, folds, seed)
-        return [
-            Split(
-                grid.calls(loci=grid.everything, samples=~held),
-                tuple(
-                    Prediction(
-                        grid.calls(loci=scored, samples=held),
-                        "q",
-                        grid.calls(loci=~scored, samples=held),
-                    )
-                    for scored in grid.folds
-                ),
-                "F is estimated from the training individuals at all loci. A held-out "
-                "individual's Q is estimated from genomic blocks other than those it is scored on.",
-            )
-            for held in grid.folds
-        ]
+        roles = (
+            "F is estimated from the training individuals at all loci. A held-out "
+            "individual's Q is estimated from genomic blocks other than those it is scored on."
+        )
+        return _crossed_splits(blocks, sample_folds, folds, seed, estimate="q", description=roles)
 
 
 @dataclass(frozen=True)
@@ -71,23 +72,11 @@ class Loci:
     def ancplug_holdout(
         self, blocks: Blocks, sample_folds: Array, folds: int, seed: int
     ) -> list[Split]:
-        grid = _Grid(blocks, sample_folds, folds, seed)
-        return [
-            Split(
-                grid.calls(loci=~held, samples=grid.everything),
-                tuple(
-                    Prediction(
-                        grid.calls(loci=held, samples=scored),
-                        "f",
-                        grid.calls(loci=held, samples=~scored),
-                    )
-                    for scored in grid.folds
-                ),
-                "Q is estimated from all individuals at the training blocks. F at a held-out "
-                "block is estimated from individuals other than those scored there.",
-            )
-            for held in grid.folds
-        ]
+        roles = (
+            "Q is estimated from all individuals at the training blocks. F at a held-out "
+            "block is estimated from individuals other than those scored there."
+        )
+        return _crossed_splits(blocks, sample_folds, folds, seed, estimate="f", description=roles)
 
 
 @dataclass(frozen=True)

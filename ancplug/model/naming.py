@@ -23,7 +23,7 @@ def as_text(values: object) -> Array:
 def examples(names: Iterable[object], most: int = 3) -> str:
     """The first few distinct names, quoted, for a message."""
     distinct = list(dict.fromkeys(map(str, names)))
-    return ", ".join(map(repr, distinct[:most])) + (", ..." if len(distinct) > most else "")
+    return ", ".join(map(repr, distinct[:most])) + (" and others" if len(distinct) > most else "")
 
 
 def named_samples(ids: Array, family: Array | None = None) -> Samples:

@@ -6,11 +6,7 @@ import numpy as np
 import xarray as xr
 
 from ancplug.model.provenance import provenance
-from ancplug.report.wording import spans
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+from ancplug.report.wording import counted, spans
 
 
 def data_values(result: xr.Dataset) -> dict[str, Any]:

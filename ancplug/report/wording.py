@@ -7,6 +7,10 @@ from typing import Any
 NAMED = 4
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def with_error(value: float, error: float) -> str:
     """``"0.00160 ± 0.00005"``: both to the place of the error's first digit."""
     places = min(8, max(2, -math.floor(math.log10(error)))) if error > 0 else 3

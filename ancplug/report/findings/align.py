@@ -10,8 +10,7 @@ from ancplug.model.arrays import Array
 from ancplug.model.provenance import provenance
 from ancplug.report.align_modes import AMBIGUOUS, CHANGED, Mode, leader, modes_by_k
 from ancplug.report.content import Answer, Finding
-from ancplug.report.overview import counted
-from ancplug.report.wording import first_few, joined, spans
+from ancplug.report.wording import counted, first_few, joined, spans
 
 MOST = 0.75
 """The share of runs that must reach the best mode for a clearly worse one not to matter."""

@@ -7,7 +7,7 @@ import pandas as pd
 from ancplug.model.naming import examples
 from ancplug.report.content import Finding
 from ancplug.report.findings.calibrate_tests import p_text
-from ancplug.report.overview import counted
+from ancplug.report.wording import counted
 
 P_COLUMNS = {
     "heterozygote": "heterozygote_p",

@@ -12,8 +12,7 @@ from ancplug.numerics.resample_summary import replicates_for_interval
 from ancplug.report.content import Answer, Finding
 from ancplug.report.findings import resample_design as design
 from ancplug.report.findings.resample_design import Record
-from ancplug.report.overview import counted
-from ancplug.report.wording import NAMED, joined
+from ancplug.report.wording import NAMED, counted, joined
 
 WIDE = 0.3
 ALWAYS_WIDE = 0.8

@@ -9,7 +9,7 @@ import xarray as xr
 from ancplug.model.arrays import Array
 from ancplug.model.provenance import provenance
 from ancplug.numerics.resample_fates import MATCH
-from ancplug.report.overview import counted
+from ancplug.report.wording import counted
 
 Record = Mapping[str, Any]
 VISIBLE = 0.001

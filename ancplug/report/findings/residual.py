@@ -9,8 +9,8 @@ from ancplug.report.content import Answer, Finding
 from ancplug.report.findings import residual_between as between
 from ancplug.report.findings import residual_within as within
 from ancplug.report.findings.resample_design import linkage_note
-from ancplug.report.overview import counted
 from ancplug.report.residual_view import View
+from ancplug.report.wording import counted
 
 # From what most undermines the fit to what least does. Each gives at most three findings.
 _SEARCHES = (

@@ -8,9 +8,8 @@ import numpy as np
 from ancplug.model.arrays import Array
 from ancplug.numerics.residuals import UNLABELLED
 from ancplug.report.content import Finding
-from ancplug.report.overview import counted
 from ancplug.report.residual_view import NOT_KIN, SMALLEST_MEAN, View
-from ancplug.report.wording import NAMED, first_few, with_error
+from ancplug.report.wording import NAMED, counted, first_few, with_error
 
 
 def hidden_structure(view: View) -> Iterator[Finding]:

@@ -6,9 +6,8 @@ import numpy as np
 
 from ancplug.model.arrays import Array
 from ancplug.report.content import Finding
-from ancplug.report.overview import counted
 from ancplug.report.residual_view import LEVEL, View
-from ancplug.report.wording import NAMED, first_few
+from ancplug.report.wording import NAMED, counted, first_few
 
 SMALLEST_LACK = 0.05
 """Just under the inbreeding of a child of first cousins, 1/16."""
