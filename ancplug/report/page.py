@@ -15,6 +15,7 @@ from ancplug.report import diagnostics, embedding, overview
 from ancplug.report.catalogue import TITLES
 from ancplug.report.content import Answer
 from ancplug.report.figures import Picture
+from ancplug.report.wording import counted
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def render_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"base64": embedding.as_base64, "counted": overview.counted}
+    environment.filters |= {"base64": embedding.as_base64, "counted": counted}
     return environment.get_template("report.html").render(
         version=__version__,
         source=overview.data_values(result).get("source", ""),

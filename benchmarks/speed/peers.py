@@ -84,11 +84,11 @@ def check(cores):
     ours, folder = ancplug(cores, "check", bed("wolves"), "-k", "2-8")
     chosen = library.provenance(library.load_result(folder))["check"]["k"]
     out, runs = fresh_folder("peer"), fresh_folder("runs")
-    extras = {k: ["--cv", 5, "--exact-cv"] for k in range(2, 9)}
-    extras[chosen] += ["--bootstrap", 100, "--bootstrap-block", 37]
+    extras = {(k, 0): ["--cv", 5, "--exact-cv"] for k in range(2, 9)}
+    extras[chosen, 1] = ["--random-init", "--bootstrap", 100, "--bootstrap-block", 130]
     plan = [(k, seed) for seed in range(10) for k in range(8, 1, -1)]
     commands = [
-        _fastmixture("wolves", k, out / "run", 1, "-s", s, *(["--random-init"] if s else extras[k]))
+        _fastmixture("wolves", k, out / "run", 1, "-s", s, *extras.get((k, s), ["--random-init"]))
         for k, s in plan
     ]
     theirs, outputs = side_by_side(commands, cores)

@@ -17,7 +17,7 @@ LEAST_EXPECTED = 1.0
 FEW_PATTERNS = 60
 WEAK = 0.3
 """A standard deviation of the covariate model's log odds."""
-LEAST_BEND = 100
+LEAST_BEND = 1_000
 """In units of the rounding error of a probability."""
 
 
