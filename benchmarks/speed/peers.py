@@ -71,13 +71,17 @@ def folds(cores):
 
 def bootstrap(cores):
     arguments = ("-k", 6, "--replicates", 100, "--block-variants", 25)
-    ours, folder = ancplug(cores, "resample", bed("hapmap3"), *arguments)
     out = fresh_folder("peer")
     more = ("--bootstrap", 100, "--bootstrap-block", 25)
     theirs, _ = run(_fastmixture("hapmap3", 6, out / "boot", cores, *more), cores)
-    ratio = _table(folder, "q_bootstrap")["sd"].mean() / np.loadtxt(next(out.glob("*_se"))).mean()
-    work, agreement = "100 block replicates, K=6: hapmap3", f"mean SD {ratio:.2f} of theirs"
-    yield versus(work, cores, ours, "fastmixture2", theirs, "4×", agreement, abs(ratio - 1) < 0.15)
+    their_sd = np.loadtxt(next(out.glob("*_se"))).mean()
+    # By default ancplug also fits three runs and five fresh starts, which the peer does not.
+    for scope, extra in {"by default": (), "alone": ("--runs", 1, "--fresh-starts", 0)}.items():
+        ours, folder = ancplug(cores, "resample", bed("hapmap3"), *arguments, *extra)
+        ratio = _table(folder, "q_bootstrap")["sd"].mean() / their_sd
+        work, agrees = f"100 block replicates {scope}, K=6: hapmap3", abs(ratio - 1) < 0.15
+        agreement = f"mean SD {ratio:.2f} of theirs"
+        yield versus(work, cores, ours, "fastmixture2", theirs, "4×", agreement, agrees)
 
 
 def check(cores):

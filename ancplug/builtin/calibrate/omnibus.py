@@ -154,7 +154,15 @@ def _bend(fitted: FittedBatch) -> Array:
     centre = half.mean(1, keepdims=True)
     level = np.tanh(centre)
     bend = (level + (1 - level**2) * (half - centre) - np.tanh(half)) / 2
-    return np.asarray(bend * (np.ptp(bend, axis=1, keepdims=True) > TIE), batch.own.dtype)[:, None]
+    # What the model already holds can be far larger than the rest, so it goes before rounding.
+    left, weight = bend, fitted.fit.weight
+    for _ in range(2):  # The covariance may be in single precision, so once is not enough.
+        held = np.vecdot(fitted.fit.covariance, double.cross(left * weight)[:, None])
+        left = left - double.log_odds(held)
+    new = np.vecdot(left * weight, left) > 1e-18 * np.vecdot(bend * weight, bend)
+    return np.asarray(left * (new & (np.ptp(bend, axis=1) > TIE))[:, None], batch.own.dtype)[
+        :, None
+    ]
 
 
 def _squared_error_column(fitted: FittedBatch) -> Array:
