@@ -37,6 +37,12 @@ def test_wolves_reach_the_published_fits_and_every_start_climbs(reference, k, mo
     )
 
 
+def test_the_counted_allele_does_not_change_the_likelihood():
+    counted = np.random.default_rng(0).binomial(2, 0.001, (20_000, 100))
+    rare, common = (ancplug.fit(g, k=1)["fit_loglik"].item() for g in (counted, 2 - counted))
+    assert rare == pytest.approx(common, abs=0.002)
+
+
 def test_jobs_do_not_change_the_result(simulated):
     one, two = (ancplug.fit(simulated[0], k="2-4", runs=2, seed=5, jobs=jobs) for jobs in (1, 2))
     assert one.identical(two)

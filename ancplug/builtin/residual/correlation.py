@@ -81,7 +81,7 @@ class _Sums:
     ) -> None:
         self._projection, self._members, self._kept = projection, members, kept
         n, groups = len(kept), members.shape[1]
-        self._products, self._squares = np.zeros((2, n, n), np.float32)
+        self._products, self._squares = (np.zeros((n, n), np.float32) for _ in range(2))
         self._calls, self._several = np.zeros(n), members.sum(0) > 1
         self.group_products, self.group_squares = np.zeros((2, genome.stretches, groups, groups))
         for batch in self._batches(genome):
@@ -98,14 +98,21 @@ class _Sums:
 
     def correlation(self) -> tuple[Array, Array, Array]:
         """The matrix, about how many variants each pair shares, and who has no residual at all."""
-        scale = np.sqrt(self._squares * self._squares.T)
         variance = self._squares.diagonal() / np.maximum(self._calls, 1)
         absorbed = variance <= max(1e-4 * np.median(variance), 1e-8)
-        matrix = ratio((self._products + self._products.T) / 2, scale).clip(-1, 1)
+        inverse = np.where(absorbed, 0, np.maximum(variance, 1e-8) ** -0.5).astype(np.float32)
+        # The sums are overwritten a panel at a time, since each copy of them is N × N.
+        matrix, shared = self._products, self._squares
+        for start in range(0, len(matrix), PANEL):
+            rows, upto = slice(start, start + PANEL), slice(start + PANEL)
+            scale = np.sqrt(shared[rows, upto] * shared[upto, rows].T)
+            panel = ratio((matrix[rows, upto] + matrix[upto, rows].T) / 2, scale).clip(-1, 1)
+            scale *= np.outer(inverse[rows], inverse[upto])
+            matrix[rows, upto], matrix[upto, rows] = panel, panel.T
+            shared[rows, upto], shared[upto, rows] = scale, scale.T
         matrix[absorbed], matrix[:, absorbed] = 0, 0
         np.fill_diagonal(matrix, 1)
-        inverse = np.where(absorbed, 0, np.maximum(variance, 1e-8) ** -0.5).astype(np.float32)
-        return matrix, scale * inverse * inverse[:, None], absorbed
+        return matrix, shared, absorbed
 
     def _batches(self, genome: Genome) -> Iterator[list[tuple[int, Array, Array]]]:
         """Tiles that fit in cache, in batches tall enough to multiply at full speed."""

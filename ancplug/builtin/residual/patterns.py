@@ -21,15 +21,15 @@ LINKED_SKEW = 1.6
 def describe_patterns(
     genotypes: Genotypes, matrix: Array, shared: Array, kept: Array, steady: Array
 ) -> dict[str, Any]:
-    """Diagnostic values. ``steady`` marks the samples that do not dominate a component."""
+    """Diagnostic values. ``shared`` is overwritten; ``steady`` samples dominate no component."""
     usable = (shared >= FEWEST_SHARED) & np.isfinite(matrix)
     np.fill_diagonal(usable, False)
     # Weighting by the root of the variants shared gives every pair the same noise.
-    typical = np.median(shared[usable]) if usable.any() else np.float32(1)
-    weight = np.sqrt(shared / typical) * usable
-    weighted = np.where(usable, matrix, 0) * weight
-
-    first, second = _close_pairs(np.where(usable, matrix, 0) * np.minimum(weight * 4, 1))
+    typical = np.median(shared[usable], overwrite_input=True) if usable.any() else np.float32(1)
+    weight = np.sqrt(np.divide(shared, typical, out=shared), out=shared)
+    weight *= usable
+    first, second = _close_pairs(matrix, weight)
+    weighted = np.multiply(matrix, weight, out=np.zeros_like(matrix), where=usable)
     weighted[first, second] = weighted[second, first] = 0
     noise = np.sqrt(np.einsum("ij,ij->i", weighted, weighted) / np.maximum(usable.sum(1), 1))
     strongest = np.argsort(-matrix[first, second], kind="stable")[:MOST_PAIRS]
@@ -37,7 +37,8 @@ def describe_patterns(
 
     weighted[~steady], weighted[:, ~steady] = 0, 0
     sizes, axes = _leading_axes(weighted)
-    weighted -= sizes[0] * np.outer(axes[:, 0], axes[:, 0])
+    for rows in row_slices(weighted.shape):
+        weighted[rows] -= sizes[0] * np.outer(axes[rows, 0], axes[:, 0])
     np.fill_diagonal(weighted, 0)
     # The Marchenko–Pastur edge, for the noise that the busier rows have beside the first axis.
     spread = np.quantile(np.einsum("ij,ij->i", weighted, weighted), 0.75)
@@ -56,11 +57,16 @@ def describe_patterns(
     }
 
 
-def _close_pairs(matrix: Array) -> tuple[Array, Array]:
+def _close_pairs(matrix: Array, weight: Array) -> tuple[Array, Array]:
     place = len(matrix) - 1 - min(FAMILY, len(matrix) // 2)
-    background = np.maximum(np.partition(matrix, place, axis=1)[:, place], 0)
-    close = matrix > (CLOSE + background)
-    first, second = np.nonzero(np.triu(close & close.T, 1))
+    close = np.empty(matrix.shape, bool)
+    for rows in row_slices(matrix.shape):
+        trusted = np.nan_to_num(matrix[rows]) * np.minimum(weight[rows] * 4, 1)
+        background = np.maximum(np.partition(trusted, place, axis=1)[:, place, None], 0)
+        close[rows] = trusted > CLOSE + background
+    first, second = np.nonzero(close)
+    mutual = (first < second) & close[second, first]
+    first, second = first[mutual], second[mutual]
     return first, second
 
 
@@ -89,7 +95,7 @@ def _leading_axes(matrix: Array) -> tuple[Array, Array]:
     else:
         from scipy.sparse.linalg import eigsh
 
-        sizes, axes = eigsh(matrix, AXES, which="LA", v0=np.abs(matrix).sum(1), tol=1e-4)
+        sizes, axes = eigsh(matrix, AXES, which="LA", v0=np.vecdot(matrix, matrix), tol=1e-4)
     sizes, axes = sizes[::-1][:AXES], axes[:, ::-1][:, :AXES]
     # The more distinct side is positive.
     return sizes, axes * np.where((axes**3).sum(0) < 0, np.float32(-1), np.float32(1))

@@ -18,7 +18,7 @@ MOST_SCREENED = 50_000
 SCREEN_VARIANTS, SCREEN_ROWS = 2_048, 256
 SCREEN_SHARED = 1_024
 """With this many variants shared, half-sibs stand four SEs above the chance pairs of 20,000."""
-BYTES_A_PAIR = 40
+BYTES_A_PAIR = 16
 """At the peak, with the copies made to look for patterns."""
 
 

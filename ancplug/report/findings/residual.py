@@ -50,7 +50,7 @@ def _values(view: View) -> dict[str, Any]:
     if view.has("correlation"):
         matrix = view["correlation_matrix"]
         n, undefined = len(matrix), int(np.isnan(matrix).sum())
-        squares = max(float(np.nansum(matrix**2, dtype=np.float64)) - n, 0)
+        squares = max(sum(float(np.nansum(row**2, dtype=np.float64)) for row in matrix) - n, 0)
         values |= {
             "matrix_samples": n,
             "pairs_without_shared_variants": undefined // 2,
