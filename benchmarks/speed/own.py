@@ -6,9 +6,9 @@ import subprocess
 import sys
 import time
 
-import numpy as np
 import psutil
 
+from ancplug import load_result
 from benchmarks.speed.datasets import SIMULATED, bed, describe, trait
 from benchmarks.speed.setting import environment, fresh_folder, reference
 from benchmarks.speed.timing import Row, ancplug, ancplug_command, best, pinned, run
@@ -106,8 +106,7 @@ def memory(cores):
         for command in commands:
             arguments, out = ancplug_command(*_commands(name)[command])
             peak = _peak(arguments, cores)
-            with np.load(out / "result.npz") as arrays:
-                limit = cells + 500 * MB + sum(array.nbytes for array in arrays.values())
+            limit = cells + 500 * MB + load_result(out).nbytes
             work = f"Peak memory, {command}: {describe(name)}"
             yield Row(work, cores, f"{peak / MB:.0f} MB", "", "", f"at most {limit / MB:.0f} MB")
 
