@@ -76,7 +76,7 @@ class Newton:
                 if move_q:
                     rng = np.random.default_rng(seed)
                     spectral = start == "spectral"
-                    q = spectral_q(calls, k, rng) if spectral else random_q(len(q), k, rng)
+                    q = spectral_q(calls, k, rng) if spectral else random_q(likelihood, k, rng)
                 f = regressed_f(likelihood, q)
             # A warm start is measured as it stands, so that nothing below it is ever returned.
             outcome = ascend(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ancplug.builtin.fit.ascent import ascend
 from ancplug.builtin.fit.frequencies import HIGH, LOW
 from ancplug.builtin.fit.quadratic import onto_simplex
 from ancplug.builtin.fit.sweep import Likelihood
@@ -11,6 +12,7 @@ from ancplug.model.genotypes import unpack_calls
 SPECTRAL_CELLS = 12_000_000
 FEWEST_SPECTRAL_VARIANTS = 1_000
 POWER_ITERATIONS = 5
+ROUGH_VARIANTS, ROUGH_GAIN, ROUGH_STEPS = 4_000, 100.0, 12
 
 
 def _centred(calls: Array) -> tuple[Array, Array]:
@@ -23,8 +25,16 @@ def _centred(calls: Array) -> tuple[Array, Array]:
     return counted, frequency
 
 
-def random_q(n_samples: int, k: int, rng: np.random.Generator) -> Array:
-    return onto_simplex(rng.dirichlet(np.ones(k), n_samples))
+def random_q(likelihood: Likelihood, k: int, rng: np.random.Generator) -> Array:
+    """Uniform on the simplex. With many variants, its first steps are taken on a few of them."""
+    n_variants, n_samples = likelihood.calls.shape
+    q = onto_simplex(rng.dirichlet(np.ones(k), n_samples))
+    if n_variants < 3 * ROUGH_VARIANTS:
+        return q
+    some = rng.choice(n_variants, max(ROUGH_VARIANTS, n_variants // 8), replace=False)
+    rough = likelihood.at_variants(np.sort(some))
+    first = rough.sweep(q, regressed_f(rough, q), f_share=1.0)
+    return ascend(rough, first, move_q=True, tolerance=ROUGH_GAIN, max_iterations=ROUGH_STEPS).q
 
 
 def spectral_q(calls: Rows, k: int, rng: np.random.Generator) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ancplug.builtin.fit.derivatives import Tiles, pair_index, single_precision
 from ancplug.builtin.fit.frequencies import FrequencyStepper
-from ancplug.model.arrays import Array, Rows
+from ancplug.model.arrays import Array, Rows, Subset
 from ancplug.model.genotypes import unpack_calls
 
 BAND_CELLS = 1 << 22
@@ -51,13 +51,23 @@ class Likelihood:
     ) -> None:
         self.calls, self.move_f, self.map = calls, move_f, mapper
         self._variant_weights, self._sample_weights = variant_weights, sample_weights
-        self._local = threading.local()
+        self._k, self._local = k, threading.local()
         n_variants, n_samples = calls.shape
         copies = unpack_calls(calls[:: 1 + n_variants // 64])[1]
         self.ploidy, self.mean_copies = max(1, int(copies.max())), max(0.1, float(copies.mean()))
         tallest = max(256, min(BAND_CELLS // n_samples, BAND_HESSIAN_CELLS // k**2))
         edges = np.linspace(0, n_variants, -(-n_variants // tallest) + 1).astype(int).tolist()
         self.bands = list(map(slice, edges[:-1], edges[1:]))
+
+    def at_variants(self, variants: Array) -> "Likelihood":
+        return Likelihood(
+            Subset(self.calls, variants, None),
+            self._k,
+            self._variant_weights[variants],
+            self._sample_weights,
+            move_f=self.move_f,
+            mapper=self.map,
+        )
 
     def sweep(self, q: Array, f: Array, f_share: float) -> Sweep:
         """Take ``f_share`` of F's Newton step, unless F is held fixed."""
