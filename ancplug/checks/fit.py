@@ -67,18 +67,17 @@ def parse_ks(k: int | str | Iterable[int], genotypes: Genotypes) -> list[int]:
     return sorted(ks)
 
 
-def fit_runs(analysis: Analysis, ks: Sequence[int], runs: int, fitter: object) -> list[Run]:
+def fit_runs(analysis: Analysis, ks: Sequence[int], runs: int, fitter: Fitter) -> list[Run]:
     """``runs`` fits at each K, in order. K=1 has a single optimum, and so a single run."""
     if runs < 1:
         raise InputError(f"runs must be at least 1, not {runs}.")
-    resolved = fitter if isinstance(fitter, Fitter) else analysis.fitter(fitter)
     # The slowest go first, so that no worker is left with a long one at the end.
     tasks = [
         FitTask(k, run + 1, "random" if run else "spectral", analysis.seed_for("fit", k, run))
         for k in sorted(ks, reverse=True)
         for run in range(runs if k > 1 else 1)
     ]
-    results = analysis.workers.map(fit_once, tasks, shared=resolved, label="Fitting")
+    results = analysis.workers.map(fit_once, tasks, shared=fitter, label="Fitting")
     fitted = [
         Run(
             f"K{task.k}_run{task.number}",

@@ -33,19 +33,6 @@ class _Given:
     from_file: bool = False
 
 
-def obtain_fit(
-    analysis: Analysis,
-    *,
-    k: int | str | None = None,
-    q: object = None,
-    p: object = None,
-    fitter: object = DEFAULT_FITTER,
-    runs: int = RUNS,
-) -> AncestryFit:
-    """Our best fit at ``k``, or a given Q and P once they are known to match the genotypes."""
-    return fit_and_origin(analysis, k=k, q=q, p=p, fitter=fitter, runs=runs)[0]
-
-
 def fit_and_origin(
     analysis: Analysis,
     *,
@@ -56,7 +43,7 @@ def fit_and_origin(
     fitter: object = DEFAULT_FITTER,
     runs: int = RUNS,
 ) -> tuple[AncestryFit, dict[str, Any]]:
-    """As :func:`obtain_fit`, with where the fit came from, for the provenance."""
+    """Our best fit at ``k``, or the Q and P given, and where it came from, for the provenance."""
     genotypes, resolved = analysis.genotypes, analysis.fitter(fitter)
     if p_allele not in (None, "counted", "other"):
         raise InputError(f"p_allele is 'counted' or 'other', not {p_allele!r}.")

@@ -76,12 +76,12 @@ def plan_holdout(
     samples = replace(genotypes.samples, family=family, label=label if stratify else None)
     names = samples.id if family is None else family
     strata = np.zeros(len(names)) if samples.label is None else samples.label.astype(str)
+    described = replace(genotypes, samples=samples)
     splits: list[Split] = []
     for repeat in range(repeats):
         rng = np.random.default_rng(analysis.seed_for("holdout samples", repeat))
         dealt = deal(names.astype(str), strata, folds, rng)
         seed = analysis.seed_for("split", repeat)
-        described = replace(genotypes, samples=samples)
         splits += draw_splits(plugin, described, partition, dealt, folds, seed)
     settings = Settings(
         folds=folds,

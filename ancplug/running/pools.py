@@ -87,12 +87,10 @@ class ProcessPool:
     def submit(
         self, function: TaskFunction, genotypes: object, shared: object, task: object
     ) -> Any:
-        return self.start(_run_in_process, function, genotypes, shared, task)
-
-    def start(self, function: Callable[..., Any], *arguments: object) -> Any:
-        """Call any function in a worker, and return its future."""
         with sheltering_children():
-            return self._watch(self._executor.submit, function, *arguments)
+            return self._watch(
+                self._executor.submit, _run_in_process, function, genotypes, shared, task
+            )
 
     def wait(self, futures: list[Any]) -> set[Any]:
         from concurrent.futures import FIRST_COMPLETED, wait

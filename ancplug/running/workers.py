@@ -68,23 +68,23 @@ class Workers:
             digest = SavedWork.digest(shared)
             paths = [self._saved.path(function, digest, task) for task in tasks]
         saved = {n: path for n, path in enumerate(paths) if path and SavedWork.has(path)}
-        todo = {number: task for number, task in enumerate(tasks) if number not in saved}
+        unsaved = {number: task for number, task in enumerate(tasks) if number not in saved}
         if work is None:
-            work = len(todo) * self._genotypes.n_variants * self._genotypes.n_samples
+            work = len(unsaved) * self._genotypes.n_variants * self._genotypes.n_samples
         early: dict[int, dict[str, Array]] = {}
         with (
-            closing(self._run(function, todo, shared, work)) as finishing,
+            closing(self._run(function, unsaved, shared, work)) as finishing,
             self._bar(label, len(tasks), len(saved)) as advance,
         ):
             for number in range(len(tasks)):
                 # A task is saved when it ends, not when its turn comes.
-                while number in todo and number not in early:
+                while number in unsaved and number not in early:
                     finished, arrays = next(finishing)
                     if path := paths[finished]:
                         SavedWork.save(path, arrays)
                     early[finished] = arrays
                     advance()
-                yield early.pop(number) if number in todo else SavedWork.load(saved[number])
+                yield early.pop(number) if number in unsaved else SavedWork.load(saved[number])
 
     def close(self) -> None:
         if self._pool is not None:

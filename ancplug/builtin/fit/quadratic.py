@@ -54,21 +54,21 @@ def simplex_step(curvature: Array, gradient: Array, q: Array) -> tuple[Array, Ar
     level = np.einsum("nk,nk->n", q, gradient)[:, None]
     held[:, :k] = (q <= 2 * BOUND) & (gradient <= level)
     new, pressure = np.empty((n, k)), np.empty((n, k))
-    todo, identity = np.arange(n), np.eye(k + 1)
+    unsolved, identity = np.arange(n), np.eye(k + 1)
     for attempt in range(6 * k):
-        now = held[todo]
+        now = held[unsolved]
         pinned = np.where(now[:, :, None], identity, system)
         solution = np.linalg.solve(pinned, np.where(now, BOUND, target)[..., None])
         excess = (system @ solution)[:, :k, 0] - target[:, :k]
-        new[todo], pressure[todo] = solution[:, :k, 0], excess * now[:, :k]
+        new[unsolved], pressure[unsolved] = solution[:, :k, 0], excess * now[:, :k]
         wrong = np.where(now[:, :k], excess < -1e-7, solution[:, :k, 0] < BOUND - 1e-12)
         if attempt >= 5:  # Swapping one entry at a time cannot cycle.
             wrong &= wrong.cumsum(1) == 1
-        held[todo, :k] ^= wrong
+        held[unsolved, :k] ^= wrong
         again = wrong.any(1)
         if not again.any():
             break
-        todo, system, target = todo[again], system[again], target[again]
+        unsolved, system, target = unsolved[again], system[again], target[again]
     return onto_simplex(new), np.maximum(pressure, 0)
 
 
