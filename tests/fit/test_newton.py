@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize, special
 
 import ancplug
-from ancplug.builtin.fit import derivatives, newton, sweep
+from ancplug.builtin.fit import derivatives, sweep
 from ancplug.builtin.fit.quadratic import simplex_step
 from ancplug.host.fitting import Fitter
 
@@ -161,7 +161,7 @@ def test_threads_change_nothing_and_tiles_only_rounding(simulated, monkeypatch):
     monkeypatch.setattr(sweep, "BAND_CELLS", 1)
     monkeypatch.setattr(derivatives, "TILE_WIDTH", 17)
     monkeypatch.setattr(derivatives, "TILE_CELLS", 700)
-    monkeypatch.setattr(newton, "THREADED_FROM", 0)
+    monkeypatch.setattr(sweep, "THREADED_FROM", 0)
     one, three = (fit(simulated[0], 3, threads=threads) for threads in (1, 3))
     np.testing.assert_array_equal(one.q, three.q)
     np.testing.assert_array_equal(one.f, three.f)

@@ -41,7 +41,7 @@ def test_a_slow_climb_ends_where_it_would_with_fresh_curvature(genotypes, ages, 
 def test_replicates_end_as_near_their_optima_as_with_fresh_curvature(ages, monkeypatch):
     genotypes = ancplug.simulate(samples=320, variants=500, k=4, fst=0.02, admixed=0.5, seed=3)[0]
     whole = Fitter.resolve()(genotypes, 4)
-    draws = np.random.default_rng(0).poisson(1.0, (4, 500)).astype(float)
+    draws = np.random.default_rng(0).poisson(1.0, (12, 500)).astype(float)
 
     def replicates(request):
         fitter = Fitter.resolve(request)

@@ -1,6 +1,7 @@
 """The iteration: Newton steps, a change of basis and extrapolation, kept only if they gain."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,14 +16,12 @@ from ancplug.model.arrays import Array
 
 SMALLEST_SHARE = 1e-3
 FAST_CONVERGENCE = 0.06
-SLOW_CLIMB = 10
-"""Before this iteration, an old curvature costs more in extra sweeps than it saves."""
-OLDEST_CURVATURE, SMALL_MOVE, SMALL_GAIN_A_VARIANT = 5, 0.1, 0.02
+OLDEST_CURVATURE, SMALL_MOVE, SMALL_GAIN_A_VARIANT = 8, 0.2, 0.1
 
 
 def ascend(
     likelihood: Likelihood,
-    best: Sweep,
+    start: Sweep,
     *,
     move_q: bool,
     tolerance: float,
@@ -31,72 +30,96 @@ def ascend(
 ) -> AncestryFit:
     """Climb until the next step is expected to add less than ``tolerance`` to the log-likelihood.
 
-    Each iteration measures the likelihood, and one that lost any is undone. The next try does
-    without extrapolation, then without the change of basis, and then halves its step.
+    A step that lost any is undone. The next try does without extrapolation, then without the
+    change of basis, and then halves its step.
 
     A step that gains under ``last_step``, and a small share of what the one before it did, leaves
-    next to nothing. It is taken without the sweep that would measure it.
+    next to nothing. It is taken without the sweep that would judge it.
 
-    In a slow climb, a sweep's curvature serves the next few, and only a fresh one can end it. A
-    bootstrap replicate, which has a ``last_step``, stays so near its start that an old one can.
+    While steps are short, a sweep that measures the likelihood and the curvature serves the next
+    few, which need only the gradient. Only a measured sweep, higher than all the others, can end
+    the climb. A bootstrap replicate, which has a ``last_step``, may end on any.
     """
     joint = move_q and likelihood.move_f
-    free_basis = joint and likelihood.held is None and len(best.f) <= LARGEST_K
+    free_basis = joint and likelihood.held is None and len(start.f) <= LARGEST_K
+    best = measured = start
     mixer, iteration = Mixer(best.f.nbytes), 0
     share, plain, f_gain = 1.0, False, best.f_gain
     previous_gain, gained, replicate = 0.0, True, last_step > 0
     while True:
-        q, f, gain = best.q, best.f, 0.0
+        step = _Step(best.q, best.f, 0.0, best.gradient)
         if move_q:
-            q, f, gain = _step(best, free_basis and not plain)
-        expected = gain + f_gain
+            step = _step(best, free_basis and not plain)
+        q, f, expected = step.q, step.f, step.gain + f_gain
         if not plain and expected < min(last_step, FAST_CONVERGENCE * previous_gain):
             return AncestryFit(q, f.T, True, iteration)
         previous_gain = expected
-        converged = expected < tolerance and (replicate or best.age == 0)
-        if converged or iteration == max_iterations or share < SMALLEST_SHARE:
-            return AncestryFit(best.q, best.f.T, converged, iteration)
+        if expected < tolerance and (replicate or best is measured):
+            return AncestryFit(best.q, best.f.T, True, iteration)
+        if iteration == max_iterations or share < SMALLEST_SHARE:
+            return AncestryFit(measured.q, measured.f.T, False, iteration)
         if plain:
             q = best.q + share * (q - best.q)
         elif joint:
-            q, f = mixer.mix(best.q, q, f, gain)
+            q, f = mixer.mix(best, step.free_gradient, q, f)
             f = _short_of_bounds(f, best.f)
-        slow = move_q and iteration >= SLOW_CLIMB and expected > 2 * tolerance
-        reuse = (slow or replicate) and gained and _curvature_holds(best, q)
+        goes_on = replicate or (move_q and expected > 2 * tolerance)
+        reuse = goes_on and gained and _curvature_holds(best, measured, q)
         trial = likelihood.sweep(q, f, share, best if reuse else None)
         iteration += 1
-        gained = trial.loglik >= best.loglik - _rounding(best)
+        gained = _rise(best, trial, measured) >= -_rounding(measured)
         if gained:
             # F's next step is not known yet. It is taken to shrink as its last one did.
             shrinkage = trial.f_gain / best.f_gain if best.f_gain > trial.f_gain > 0 else 1
             f_gain = trial.f_gain * max(shrinkage, 0.1)
             best, share, plain = trial, 1.0, False
-        else:
-            if len(mixer.history) < 2:
-                if plain:
-                    share /= 2
-                plain = True
-            mixer.history.clear()
+            if not reuse:
+                measured = trial
+            continue
+        if len(mixer.history) < 2 and not reuse:
+            if plain:
+                best, share, f_gain = measured, share / 2, measured.f_gain
+            plain = True
+        mixer.history.clear()
 
 
-def _curvature_holds(sweep: Sweep, q: Array) -> bool:
+def _rise(before: Sweep, after: Sweep, measured: Sweep) -> float:
+    """The gain in log-likelihood. Where either end was not measured, the gradients give it."""
+    if before is measured and after.age == 0:
+        return after.loglik - before.loglik
+    estimate = float(np.vdot(before.gradient + after.gradient, after.q - before.q)) / 2
+    return min(estimate, after.loglik - measured.loglik) if after.age == 0 else estimate
+
+
+def _curvature_holds(latest: Sweep, measured: Sweep, q: Array) -> bool:
     return (
-        sweep.age < OLDEST_CURVATURE
-        and sweep.f_gain < SMALL_GAIN_A_VARIANT * sweep.f.shape[1]
-        and bool(np.abs(q - sweep.measured_at).max() < SMALL_MOVE)
+        latest.age < OLDEST_CURVATURE
+        and latest.f_gain < SMALL_GAIN_A_VARIANT * latest.f.shape[1]
+        and bool(np.abs(q - measured.q).max() < SMALL_MOVE)
     )
 
 
-def _step(sweep: Sweep, change_basis: bool) -> tuple[Array, Array, float]:
-    """Q after its Newton step, the F to go with it, and the gain expected."""
+@dataclass(frozen=True, eq=False)
+class _Step:
+    q: Array
+    """Q after its Newton step."""
+    f: Array
+    """The F to go with it."""
+    gain: float
+    free_gradient: Array
+    """The gradient in Q, without what presses on the bounds."""
+
+
+def _step(sweep: Sweep, change_basis: bool) -> _Step:
     q, pressure = simplex_step(sweep.curvature, sweep.gradient, sweep.q)
-    step = q - sweep.q
-    gain = abs(float(np.vdot(sweep.gradient - _times(sweep.curvature, step) / 2, step)))
+    free_gradient = _times(sweep.curvature, q - sweep.q)
+    gain = abs(float(np.vdot(sweep.gradient - free_gradient / 2, q - sweep.q)))
     if not change_basis:
-        return q, sweep.f, gain
+        return _Step(q, sweep.f, gain, free_gradient)
     change, f, basis_gain = balance(sweep, q, pressure)
     pushed = sweep.gradient + _times(sweep.curvature, q @ change)
-    return simplex_step(sweep.curvature, pushed, sweep.q)[0], f, gain + basis_gain
+    q = simplex_step(sweep.curvature, pushed, sweep.q, at_bound=pressure > 0)[0]
+    return _Step(q, f, gain + basis_gain, free_gradient)
 
 
 def _times(matrices: Array, vectors: Array) -> Array:

@@ -16,7 +16,7 @@ from ancplug.model.arrays import Array, row_slices
 
 LARGEST_K = 30
 """Above this the K² unknowns cost more than the sweeps that they save."""
-MOST_SPRING_VARIANTS = 2000
+MOST_SPRING_VARIANTS = 1000
 NEAR_BOUND = 0.05
 DAMPING = 1e-3
 LARGEST_CHANGE = 0.2

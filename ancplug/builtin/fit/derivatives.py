@@ -9,8 +9,7 @@ Genotype likelihoods change only those two terms, to the derivatives of ``ln Σ 
 
 import math
 from collections.abc import Iterator
-from functools import cache, partial
-from typing import Any
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -18,8 +17,8 @@ from ancplug.model.arrays import Array
 from ancplug.model.likelihoods import EVEN
 
 TILE_CELLS = 48 * 1024
-THREADED_FROM = 16_000_000
-"""Larger data get threads, and tiles three times as large so that they seldom wait for the GIL."""
+SMALL_PRODUCT = 1_000_000
+"""OpenBLAS multiplies matrices without copying them first, up to this many products."""
 TILE_WIDTH = 1024
 
 
@@ -51,95 +50,100 @@ def single_precision(q: Array) -> Array:
     return np.ascontiguousarray(whole.T / 2**24, np.float32)
 
 
-def _aligned(cells: int, dtype: type) -> Array:
+def _aligned(cells: int) -> Array:
     # Vector loads that straddle cache lines cost about a third more.
-    size = cells * np.dtype(dtype).itemsize
-    raw = np.empty(size + 64, np.uint8)
+    raw = np.empty(4 * cells + 64, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype)
+    return raw[start : start + 4 * cells].view(np.float32)
 
 
 class Tiles:
-    """One thread's buffers."""
+    """One thread's buffers.
 
-    def __init__(self, shape: tuple[int, ...], sample_weights: Array | None) -> None:
-        n_samples, threaded = shape[1], math.prod(shape) >= THREADED_FROM
-        tile = TILE_CELLS * (3 if threaded else 1)
-        # vecdot is the faster, but holds the GIL when it has so few results.
-        self._row_dots: Any = partial(np.einsum, "avs,avs->av") if threaded else np.vecdot
+    With threads, several tiles are stacked in each numpy call, so that they seldom wait for the
+    GIL. Every sum is still made tile by tile, and so the answer is the same to the last bit.
+    """
+
+    def __init__(self, n_samples: int, k: int, sample_weights: Array | None, stacked: int) -> None:
+        cells = int(np.clip(SMALL_PRODUCT // (k * (k + 1) // 2), TILE_CELLS // 2, TILE_CELLS))
         width = math.ceil(n_samples / math.ceil(n_samples / TILE_WIDTH))
         self._columns = [slice(start, start + width) for start in range(0, n_samples, width)]
-        self._height = max(8, tile // width // 8 * 8)
+        self._height, self._stacked = max(8, cells // width // 8 * 8), stacked
         self._sample_weights = sample_weights
-        cells = 2 * self._height * width
-        self._floats = [_aligned(cells, np.float32) for _ in range(3)]
-        self._bytes = _aligned(cells, np.uint8)
+        self._floats = [_aligned(2 * stacked * self._height * width) for _ in range(3)]
         self._views: dict[tuple[int, ...], list[Array]] = {}
 
-    def gradient_in_f(self, calls: Array, f: Array, q: Array) -> Array:
-        gradient = np.empty(f.shape, np.float32)
-        for rows, columns, p in self._tiles(f, q):
-            first, _ = self._differentiate(calls[rows, columns], columns, p, None, curved=False)
-            _accumulate(gradient[:, rows], q[:, columns], first.T, columns.start == 0)
-        return gradient
+    @staticmethod
+    def planes(calls: Array) -> Array:
+        """The calls as every method takes them: the counted and the other copies, stacked."""
+        planes = np.empty((2, *calls.shape), np.uint8)
+        np.bitwise_and(calls, 15, out=planes[0])
+        np.floor_divide(calls, 16, out=planes[1])  # Older numpy does not vectorise a shift.
+        return planes
 
-    def in_f(self, calls: Array, f: Array, q: Array, q_pairs: Array) -> tuple[Array, Array]:
-        """Each variant's gradient and the pairs of its curvature."""
-        gradient = np.empty(f.shape, np.float32)
+    def in_f(self, planes: Array, f: Array, q: Array, q_pairs: Array) -> tuple[Array, Array]:
+        """Each variant's gradient, and the pairs of its curvature unless ``q_pairs`` is empty."""
+        by_sample, curved = np.ascontiguousarray(q.T), len(q_pairs) > 0
+        gradient = np.empty(f.shape[::-1], np.float32)
         curvature = np.empty((len(q_pairs), f.shape[1]), np.float32)
-        for rows, columns, p in self._tiles(f, q):
-            first, second = self._differentiate(calls[rows, columns], columns, p, None, curved=True)
-            _accumulate(gradient[:, rows], q[:, columns], first.T, columns.start == 0)
-            _accumulate(curvature[:, rows], q_pairs[:, columns], second.T, columns.start == 0)
-        return gradient, curvature
+        for rows, columns, given, p in self._tiles(planes, f, q):
+            first, second = self._differentiate(given, columns, p, None, curved)
+            shape, is_first = first.shape[:2], columns.start == 0
+            _accumulate(gradient[rows].reshape(*shape, -1), first, by_sample[columns], is_first)
+            if curved:
+                total = _by_tile(curvature[:, rows], shape)
+                _accumulate(total, q_pairs[:, columns], second.mT, is_first)
+        return np.ascontiguousarray(gradient.T), curvature
 
     def in_q(
-        self, calls: Array, f: Array, q: Array, weights: Array, *, curved: bool = True
+        self, planes: Array, f: Array, q: Array, weights: Array, *, measured: bool
     ) -> tuple[float, Array, Array]:
-        """The log-likelihood, and each sample's gradient and, if ``curved``, curvature pairs."""
+        """The log-likelihood, each sample's gradient and the pairs of its curvature.
+
+        Only the gradient is worked out, unless they are ``measured``.
+        """
         # On the simplex a constant taken from F changes no step, and it saves precision.
         centred = f - f.mean(0)
         weighted = centred * weights
-        pairs = pair_products(centred, weighted) if curved else centred[:0]
-        gradient = np.empty(q.shape, np.float32)
-        curvature = np.empty((len(pairs), q.shape[1]), np.float32)
-        by_variant = np.empty((len(self._columns), 2, f.shape[1]), np.float32)
-        for rows, columns, p in self._tiles(f, q):
-            total = by_variant[columns.start // self._columns[0].stop, :, rows]
-            first, second = self._differentiate(calls[rows, columns], columns, p, total, curved)
-            _accumulate(gradient[:, columns], weighted[:, rows], first, rows.start == 0)
-            if curved:
-                _accumulate(curvature[:, columns], pairs[:, rows], second, rows.start == 0)
-        loglik = by_variant.sum((0, 1), np.float64) @ weights * math.log(2)
-        return float(loglik), gradient, curvature
+        pairs = pair_products(centred, weighted) if measured else centred[:0]
+        gradient = np.zeros(q.shape, np.float32)
+        curvature = np.zeros((len(pairs), q.shape[1]), np.float32)
+        loglik = np.zeros(f.shape[1])
+        for rows, columns, given, p in self._tiles(planes, f, q):
+            total = loglik[rows] if measured else None
+            first, second = self._differentiate(given, columns, p, total, measured)
+            _add_tiles(gradient[:, columns], weighted[:, rows], first)
+            if measured:
+                _add_tiles(curvature[:, columns], pairs[:, rows], second)
+        return float(loglik @ weights * math.log(2)), gradient, curvature
 
-    def _tiles(self, f: Array, q: Array) -> Iterator[tuple[slice, slice, Array]]:
-        """Yield each tile's place, and both alleles' probabilities, stacked."""
+    def _tiles(
+        self, planes: Array, f: Array, q: Array
+    ) -> Iterator[tuple[slice, slice, Array, Array]]:
+        """Yield each stack's place, its planes and both alleles' probabilities.
+
+        The last two are 2 × tiles × variants × samples, and may be overwritten.
+        """
         other = 1 - f
-        both = np.stack([1 - other, other]).transpose(0, 2, 1)  # They sum to exactly one.
+        both = np.stack([1 - other, other]).mT  # They sum to exactly one.
+        stacks = _stacks(f.shape[1], self._height, self._stacked)
         for columns in self._columns:
             q_strip = q[:, columns]
-            for start in range(0, f.shape[1], self._height):
-                rows = slice(start, start + self._height)
-                tile = both[:, rows]
-                p = self._buffers((tile.shape[1], q_strip.shape[1]))[1]
-                yield rows, columns, np.matmul(tile, q_strip, out=p)
+            for rows, shape in stacks:
+                given, p, _ = self._buffers((2, *shape, q_strip.shape[1]))
+                given[...] = planes[:, rows, columns].reshape(given.shape)
+                np.matmul(both[:, rows].reshape(2, *shape, -1), q_strip, out=p)
+                yield rows, columns, given, p
 
     def _differentiate(
-        self, tile: Array, columns: slice, p: Array, log2_total: Array | None, curved: bool
+        self, counts: Array, columns: slice, p: Array, log2_total: Array | None, curved: bool
     ) -> tuple[Array, Array]:
-        """The gradient in p and, if ``curved``, the curvature.
-
-        Each variant's log-likelihood goes in two parts.
-        """
-        counts, _, spare, small = self._buffers(tile.shape)
-        np.bitwise_and(tile, 15, out=small[0])
-        np.right_shift(tile, 4, out=small[1])
-        counts[...] = small
+        """The gradient in p and, if ``curved``, the curvature."""
         if self._sample_weights is not None:
             counts *= self._sample_weights[columns]
         if log2_total is not None:
-            self._row_dots(counts, np.log2(p, out=spare), out=log2_total)
+            of_alleles = np.vecdot(counts, np.log2(p, out=self._buffers(p.shape)[2]))
+            log2_total += np.add(*of_alleles, dtype=np.float64).ravel()
         counts /= p
         first, second = counts[0], p[0]
         if curved:
@@ -150,22 +154,26 @@ class Tiles:
 
     def _buffers(self, shape: tuple[int, ...]) -> list[Array]:
         if shape not in self._views:
-            cells = 2 * shape[0] * shape[1]
-            flat = (*self._floats, self._bytes)
-            self._views[shape] = [buffer[:cells].reshape(2, *shape) for buffer in flat]
+            self._views[shape] = [each[: math.prod(shape)].reshape(shape) for each in self._floats]
         return self._views[shape]
 
 
 class LikelihoodTiles(Tiles):
     """For genotype likelihoods, whose log-likelihood is here off by a constant."""
 
+    @staticmethod
+    def planes(calls: Array) -> Array:
+        """The likelihoods of two counted copies and of none, stacked."""
+        planes = np.empty((2, *calls.shape), np.float32)
+        np.add(calls.imag, EVEN, out=planes[0])
+        np.add(calls.real, EVEN, out=planes[1])
+        return planes
+
     def _differentiate(
-        self, tile: Array, columns: slice, p: Array, log2_total: Array | None, curved: bool
+        self, given: Array, columns: slice, p: Array, log2_total: Array | None, curved: bool
     ) -> tuple[Array, Array]:
-        given, _, spare, _ = self._buffers(tile.shape)
+        spare = self._buffers(p.shape)[2]
         weights = None if self._sample_weights is None else self._sample_weights[columns]
-        np.add(tile.imag, EVEN, out=given[0])
-        np.add(tile.real, EVEN, out=given[1])
         heterozygote = np.subtract(3 * EVEN, given[0], out=spare[0])
         heterozygote -= given[1]
         # These become the likelihood if one of the two copies is the counted allele, or the other.
@@ -176,11 +184,14 @@ class LikelihoodTiles(Tiles):
         marginal = np.add(p[0], p[1], out=p[0])
         if log2_total is not None:
             logs = np.log2(marginal, out=p[1])
-            log2_total[0] = logs @ (np.ones_like(logs[0]) if weights is None else weights)
-            log2_total[1] = 0
+            log2_total += (
+                logs @ (np.ones_like(logs[0, 0]) if weights is None else weights)
+            ).ravel()
         scale = np.divide(2, marginal, out=marginal)
         first = np.subtract(given[0], given[1], out=given[0])
         first *= scale
+        if not curved:
+            return (first if weights is None else first * weights), scale
         second = np.subtract(heterozygote, EVEN, out=heterozygote)
         second *= 3
         second *= scale
@@ -193,6 +204,28 @@ class LikelihoodTiles(Tiles):
             first *= weights
             second *= weights
         return first, second
+
+
+@lru_cache(maxsize=16)
+def _stacks(variants: int, height: int, most: int) -> list[tuple[slice, tuple[int, int]]]:
+    """Each stack's rows, and its tiles and their height. The rows left over make a lower tile."""
+    whole, left = divmod(variants, height)
+    stacks = []
+    for first in range(0, whole, most):
+        tiles = min(most, whole - first)
+        stacks.append((slice(first * height, (first + tiles) * height), (tiles, height)))
+    if left:
+        stacks.append((slice(variants - left, variants), (1, left)))
+    return stacks
+
+
+def _by_tile(by_variant: Array, shape: tuple[int, ...]) -> Array:
+    return by_variant.reshape(-1, *shape).swapaxes(0, 1)
+
+
+def _add_tiles(total: Array, by_variant: Array, tiles: Array) -> None:
+    for part in _by_tile(by_variant, tiles.shape[:2]) @ tiles:
+        total += part
 
 
 def _accumulate(total: Array, left: Array, right: Array, is_first: bool) -> None:

@@ -5,42 +5,61 @@ from collections import deque
 import numpy as np
 
 from ancplug.builtin.fit.quadratic import onto_simplex
+from ancplug.builtin.fit.sweep import Sweep
 from ancplug.model.arrays import Array
 
 DEPTH = 5
 MOST_BYTES = 64 << 20
-FAR_FROM_OPTIMUM = 0.3
+FLATTEST = 0.02
+"""The least share of a step's own curvature that any direction is taken to have."""
+MOST_GROWTH, LONGEST_MOVE = 1.5, 0.15
+"""An extrapolation is at most so many times the last move, and moves no proportion further."""
 
 
 class Mixer:
-    """Anderson acceleration near an optimum, and momentum on the way to one."""
+    """A Newton step in the space of the last few moves, whose gradients show the curvature there.
+
+    Near an optimum this is the method of conjugate gradients. The curvature's sign is ignored, so
+    the step leads away from a saddle, where Anderson acceleration would lead back to it.
+    """
 
     def __init__(self, f_bytes: int) -> None:
         depth = min(DEPTH, max(2, MOST_BYTES // f_bytes))
-        self.history: deque[tuple[Array, Array, Array]] = deque(maxlen=depth)
+        self.history: deque[tuple[Array, Array, Array, Array]] = deque(maxlen=depth)
 
-    def mix(self, start: Array, q: Array, f: Array, gain: float) -> tuple[Array, Array]:
-        """A better point than ``q`` and ``f``, which one step from ``start`` has reached."""
-        self.history.append((q, f, (q - start).ravel()))
+    def mix(self, start: Sweep, gradient: Array, q: Array, f: Array) -> tuple[Array, Array]:
+        """A better point than ``q`` and ``f``, which one step from ``start`` has reached.
+
+        ``gradient`` is the start's, without what presses on the bounds.
+        """
+        self.history.append((start.q, gradient, q, f))
         if len(self.history) == 1:
             return q, f
-        qs, fs, steps = zip(*self.history, strict=True)
-        gram = np.array(steps) @ np.array(steps).T
-        gram += np.diag(1e-6 * gram.diagonal() + 1e-30)
-        weights = np.linalg.solve(gram, np.ones(len(gram)))
-        weights /= weights.sum()
-
-        # Anderson seeks any point where steps vanish, and so leads back to a saddle.
-        turns_back = (np.tensordot(weights, qs, 1) - q).ravel() @ steps[-1] < 0
-        straight = gram[-1, -2] > 0.5 * np.sqrt(gram[-1, -1] * gram[-2, -2])
-        growth = gram[-1, -2] / gram[-2, -2]
-        if (turns_back and straight) or (gain > FAR_FROM_OPTIMUM and growth > 0.5):
-            momentum = 1.0 if growth > 1 and gain < 300 else 0.8
-            weights = np.r_[np.zeros(len(gram) - 2), -momentum, 1 + momentum]
+        starts, gradients, qs, fs = zip(*self.history, strict=True)
+        multiples = _multiples(np.diff(starts, axis=0), np.array(gradients), start.curvature)
+        move = np.tensordot(multiples, np.diff(qs, axis=0), 1)
+        kept = LONGEST_MOVE / max(LONGEST_MOVE, np.abs(move).max())
 
         mixed_f, difference = f.copy(), np.empty_like(f)
-        for weight, earlier in zip(weights[:-1], fs, strict=False):
-            if weight:
-                np.subtract(earlier, f, out=difference)
-                mixed_f += np.multiply(difference, np.float32(weight), out=difference)
-        return onto_simplex(np.tensordot(weights, qs, 1)), mixed_f
+        for multiple, earlier, later in zip(multiples, fs, fs[1:], strict=False):
+            np.subtract(later, earlier, out=difference)
+            mixed_f += np.multiply(difference, np.float32(kept * multiple), out=difference)
+        return onto_simplex(q + kept * move), mixed_f
+
+
+def _multiples(moves: Array, gradients: Array, curvature: Array) -> Array:
+    """How much of each move to add, given the gradients before and after each."""
+    count = len(moves)
+    resisted = (moves.swapaxes(0, 1) @ curvature).swapaxes(0, 1).reshape(count, -1)
+    moves, gradients = moves.reshape(count, -1), gradients.reshape(count + 1, -1)
+    assumed, seen = moves @ resisted.T, moves @ (gradients[:-1] - gradients[1:]).T
+
+    # In these directions the assumed curvature is 1, and the curvature seen is ``shares``.
+    sizes, axes = np.linalg.eigh(assumed + np.diag(1e-4 * assumed.diagonal()))
+    whitening = axes / np.sqrt(np.maximum(sizes, 1e-12))
+    shares, turn = np.linalg.eigh(whitening.T @ (seen + seen.T) @ whitening / 2)
+    directions = whitening @ turn
+
+    step = directions.T @ (moves @ gradients[-1]) / np.maximum(np.abs(shares), FLATTEST)
+    longest = MOST_GROWTH * np.sqrt(abs(assumed[-1, -1]))
+    return np.asarray(directions @ step * min(1, longest / (np.linalg.norm(step) + 1e-30)))

@@ -1,13 +1,11 @@
 """The ``newton`` plugin."""
 
-import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from ancplug.builtin.fit.ascent import ascend
-from ancplug.builtin.fit.derivatives import THREADED_FROM
 from ancplug.builtin.fit.frequencies import HIGH, LOW
 from ancplug.builtin.fit.quadratic import onto_simplex
 from ancplug.builtin.fit.rough import rough_fit
@@ -82,11 +80,16 @@ class Newton:
             tolerance = max(tolerance, self.refit_tolerance * entries)
 
         with ThreadPoolExecutor(threads) as pool:
-            mapper = pool.map if threads > 1 and math.prod(calls.shape) >= THREADED_FROM else map
             weights = by_variant[rows].astype(np.float32)
             held = None if held_at is None else held_at[columns] >= 0
             likelihood = Likelihood(
-                calls, k, weights, by_sample, move_f=move_f, mapper=mapper, held=held
+                calls,
+                k,
+                weights,
+                by_sample,
+                move_f=move_f,
+                pool=pool if threads > 1 else None,
+                held=held,
             )
             if move_f and warm_start is None:
                 rng = np.random.default_rng(seed)

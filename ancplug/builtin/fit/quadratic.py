@@ -7,6 +7,8 @@ from ancplug.model.arrays import Array
 
 RIDGE = 1e-6
 MOST_BOX_SWEEPS = 20
+OVERSHOOT = 1.1
+"""Coordinate ascent converges sooner if each step is a little too long."""
 
 
 def box_step(
@@ -18,8 +20,8 @@ def box_step(
     """
     k = len(gradient)
     diagonal = curvature[range(k), range(k)]
-    scale = 1 / (diagonal + np.float32(RIDGE))
-    curvature[range(k), range(k)] = 0
+    scale = OVERSHOOT / (diagonal + np.float32(RIDGE))
+    curvature[range(k), range(k)] *= 1 - 1 / OVERSHOOT
     step, pull = np.zeros_like(gradient), np.empty_like(gradient[0])
     first_change = 0.0
     for _ in range(MOST_BOX_SWEEPS):
@@ -33,16 +35,19 @@ def box_step(
         before -= step
         change = float(np.vdot(before * diagonal, before))
         first_change = first_change or change
-        if change <= 1e-3 * first_change:
+        if change <= 3e-3 * first_change:
             break
-    left = gradient - np.einsum("jib,ib->jb", curvature, step) - diagonal * step
+    left = gradient - np.einsum("jib,ib->jb", curvature, step) - diagonal / OVERSHOOT * step
     return step, left
 
 
-def simplex_step(curvature: Array, gradient: Array, q: Array) -> tuple[Array, Array]:
+def simplex_step(
+    curvature: Array, gradient: Array, q: Array, at_bound: Array | None = None
+) -> tuple[Array, Array]:
     """An active-set solve with each row of ``q`` kept on the simplex. The batch is the first axis.
 
-    Returns the new rows, and how hard each entry presses on its bound.
+    Returns the new rows, and how hard each entry presses on its bound. A good guess at the entries
+    that will end ``at_bound`` saves time.
     """
     n, k = q.shape
     system = np.ones((n, k + 1, k + 1))
@@ -52,7 +57,7 @@ def simplex_step(curvature: Array, gradient: Array, q: Array) -> tuple[Array, Ar
     target = np.c_[gradient + np.einsum("nij,nj->ni", system[:, :k, :k], q), np.ones(n)]
     held = np.zeros((n, k + 1), bool)
     level = np.einsum("nk,nk->n", q, gradient)[:, None]
-    held[:, :k] = (q <= 2 * BOUND) & (gradient <= level)
+    held[:, :k] = (q <= 2 * BOUND) & (gradient <= level) if at_bound is None else at_bound
     new, pressure = np.empty((n, k)), np.empty((n, k))
     unsolved, identity = np.arange(n), np.eye(k + 1)
     for attempt in range(6 * k):

@@ -33,7 +33,7 @@ def rough_fit(
     f = shrunken_frequencies(genotypes, q, sample_weights=sample_weights)
     # Least squares leaves traces of ancestry that are costly where components have fixed alleles.
     weights = np.ones(genotypes.n_variants, np.float32)
-    likelihood = Likelihood(genotypes.calls, k, weights, None, move_f=False, mapper=map)
+    likelihood = Likelihood(genotypes.calls, k, weights, None, move_f=False)
     sweep = likelihood.sweep(q, np.ascontiguousarray(f.T.clip(LOW, HIGH)), f_share=0.0)
     return AncestryFit(simplex_step(sweep.curvature, sweep.gradient, q)[0], f)
 

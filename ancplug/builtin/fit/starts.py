@@ -11,7 +11,7 @@ from ancplug.model.arrays import Array, Rows, row_slices
 SPECTRAL_CELLS = 12_000_000
 FEWEST_SPECTRAL_VARIANTS = 1_000
 POWER_ITERATIONS = 5
-ROUGH_VARIANTS, ROUGH_GAIN, ROUGH_STEPS = 4_000, 100.0, 12
+ROUGH_VARIANTS, ROUGH_GAIN, ROUGH_STEPS = 4_000, 15.0, 25
 
 
 def centred_counts(counted: Array, copies: Array) -> tuple[Array, Array]:
@@ -91,5 +91,5 @@ def regressed_f(likelihood: Likelihood, q: Array) -> Array:
             fitted = frequency + solver @ centred.T / np.float32(likelihood.mean_copies)
             out[:, part] = np.clip(fitted, 0.05 * frequency, 0.95 + 0.05 * frequency)
 
-    list(likelihood.map(band, likelihood.bands))
+    list(likelihood.by_band(band))
     return np.clip(f, LOW, HIGH, out=f)

@@ -1,24 +1,32 @@
 """One pass over the genotypes: a Newton step in F, then the derivatives in Q."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ancplug.builtin.fit.derivatives import LikelihoodTiles, Tiles, pair_index, single_precision
 from ancplug.builtin.fit.frequencies import SAMPLES_WORTH_EXTRA, FrequencyStepper
+from ancplug.builtin.fit.softening import SAMPLED_VARIANTS, softened
 from ancplug.model.arrays import Array, Rows, Subset
 from ancplug.model.genotypes import unpack_calls
 from ancplug.model.likelihoods import crude_counts
 
 BAND_CELLS = 1 << 22
 BAND_HESSIAN_CELLS = 1 << 19
+THREADED_FROM = 3_000_000
+"""With fewer genotypes, threads would spend their time waiting for the GIL."""
+STACKED_FOR_THREADS = 6
+MOST_KEPT_BYTES = 64 << 20
+"""Calls that are no larger than this once unpacked are unpacked only once."""
 MOST_KEPT_PAIRS = 1 << 23
 """F's curvature is kept for the next sweep, unless it is larger than this or cheap to measure."""
 
-Mapper = Callable[[Callable[[Any], Any], list[slice]], Iterator[Any]]
+_Result = TypeVar("_Result")
 
 
 def starting_counts(calls: Array) -> tuple[Array, Array]:
@@ -33,6 +41,7 @@ class Sweep:
     q: Array
     f: Array
     loglik: float
+    """As it was last measured."""
     f_gain: float
     """What the step in F was expected to add."""
     f_pressure: Array
@@ -41,11 +50,9 @@ class Sweep:
     """The weighted diagonal of F's curvature."""
     gradient: Array
     curvature: Array
-    """Samples × K × K."""
-    measured_at: Array
-    """The Q at which the curvature was measured."""
+    """Samples × K × K, as it was last measured."""
     age: int
-    """The sweeps since then."""
+    """The sweeps since the likelihood and the curvature were measured."""
 
 
 class Likelihood:
@@ -59,25 +66,32 @@ class Likelihood:
         sample_weights: Array | None,
         *,
         move_f: bool,
-        mapper: Mapper,
+        pool: Executor | None = None,
         held: Array | None = None,
     ) -> None:
         """The samples that are ``held`` get no gradient, and so their Q stays where it starts."""
-        self.held = held
-        self.calls, self.move_f, self.map = calls, move_f, mapper
+        n_variants, n_samples = calls.shape
+        self.calls, self.move_f, self.held = calls, move_f, held
         self._variant_weights, self._sample_weights = variant_weights, sample_weights
         self._k, self._local = k, threading.local()
-        n_variants, n_samples = calls.shape
-        some = calls[:: 1 + n_variants // 64]
-        self._kind = LikelihoodTiles if np.iscomplexobj(some) else Tiles
-        copies = starting_counts(some)[1]
-        self._f_pairs: dict[int, Array] = {}
+        self._pool = pool if n_variants * n_samples >= THREADED_FROM else None
+        self._bands = _bands(n_variants, n_samples, k)
+        self._kept_planes: dict[int, Array] = {}
+        self._kept_pairs: dict[int, Array] = {}
         pairs = n_variants * k * (k + 1) // 2
         self._keeps_pairs = n_samples >= SAMPLES_WORTH_EXTRA and pairs <= MOST_KEPT_PAIRS
+
+        some = calls[:: 1 + n_variants // SAMPLED_VARIANTS]
+        self._kind = LikelihoodTiles if np.iscomplexobj(some) else Tiles
+        copies = starting_counts(some)[1]
         self.ploidy, self.mean_copies = max(1, int(copies.max())), max(0.1, float(copies.mean()))
-        tallest = max(256, min(BAND_CELLS // n_samples, BAND_HESSIAN_CELLS // k**2))
-        edges = np.linspace(0, n_variants, -(-n_variants // tallest) + 1).astype(int).tolist()
-        self.bands = list(map(slice, edges[:-1], edges[1:]))
+        depth = copies.sum(0, np.float64) * (1 if sample_weights is None else sample_weights)
+        self._depth = depth / (depth.mean() + 1e-9)
+
+    def by_band(self, function: Callable[[slice], _Result]) -> Iterator[_Result]:
+        if self._pool is None:
+            return map(function, self._bands)
+        return self._pool.map(function, self._bands)
 
     def at_variants(self, variants: Array) -> "Likelihood":
         return Likelihood(
@@ -86,14 +100,15 @@ class Likelihood:
             self._variant_weights[variants],
             self._sample_weights,
             move_f=self.move_f,
-            mapper=self.map,
+            pool=self._pool,
             held=self.held,
         )
 
     def sweep(self, q: Array, f: Array, f_share: float, latest: Sweep | None = None) -> Sweep:
         """Take ``f_share`` of F's Newton step, unless F is held fixed.
 
-        Given the ``latest`` sweep, its curvature serves again, which saves much of the arithmetic.
+        Given the ``latest`` sweep, its curvature serves again and the likelihood is not measured,
+        which saves nearly half of the arithmetic.
         """
         k, q32 = len(f), single_precision(q)
         members = q32.sum(1) if self._sample_weights is None else q32 @ self._sample_weights
@@ -102,34 +117,56 @@ class Likelihood:
         pressure, stiffness = np.empty((2, k, f.shape[1] if self.move_f else 0), np.float32)
 
         def band(rows: slice) -> tuple[float, float, Array, Array]:
-            calls, weights, gain = self.calls[rows], self._variant_weights[rows], 0.0
+            planes, weights, gain = self._planes(rows), self._variant_weights[rows], 0.0
             if self.move_f:
                 old = f[:, rows]
-                kept = None if latest is None else self._f_pairs.get(rows.start)
-                step = stepper.polished(self._tiles(), calls, old, kept)
+                kept = None if latest is None else self._kept_pairs.get(rows.start)
+                step = stepper.polished(self._tiles(), planes, old, kept)
                 if self._keeps_pairs:
-                    self._f_pairs[rows.start] = step.pairs
+                    self._kept_pairs[rows.start] = step.pairs
                 gain = float(step.gains @ weights)
                 new_f[:, rows] = step.f if f_share == 1 else old + f_share * (step.f - old)
                 np.multiply(step.pressure, weights, out=pressure[:, rows])
                 np.multiply(step.stiffness, weights, out=stiffness[:, rows])
             return gain, *self._tiles().in_q(
-                calls, new_f[:, rows], q32, weights, curved=latest is None
+                planes, new_f[:, rows], q32, weights, measured=latest is None
             )
 
         totals: list[Any] = [np.float64(0)] * 4
-        for parts in self.map(band, self.bands):
+        for parts in self.by_band(band):
             totals = [total + part for total, part in zip(totals, parts, strict=True)]
         f_gain, loglik, gradient, pairs = totals
         if self.held is not None:
             gradient[:, self.held] = 0
-        state = q, new_f, loglik, f_gain, pressure, stiffness, gradient.T
-        if latest is None:
-            return Sweep(*state, pairs.T[:, pair_index(k)], measured_at=q, age=0)
-        return Sweep(*state, latest.curvature, latest.measured_at, latest.age + 1)
+        state = f_gain, pressure, stiffness, gradient.T
+        if latest is not None:
+            return Sweep(q, new_f, latest.loglik, *state, latest.curvature, latest.age + 1)
+        curvature = pairs.T[:, pair_index(k)]
+        if self.move_f:
+            curvature = softened(curvature, q, new_f, self._variant_weights, self._depth)
+        return Sweep(q, new_f, loglik, *state, curvature, age=0)
+
+    def _planes(self, rows: slice) -> Array:
+        planes = self._kept_planes.get(rows.start)
+        if planes is None:
+            planes = self._kind.planes(self.calls[rows])
+            if planes.nbytes * len(self._bands) <= MOST_KEPT_BYTES:
+                self._kept_planes[rows.start] = planes
+        return planes
 
     def _tiles(self) -> Tiles:
         if not hasattr(self._local, "tiles"):
-            self._local.tiles = self._kind(self.calls.shape, self._sample_weights)
+            stacked = 1 if self._pool is None else STACKED_FOR_THREADS
+            n_samples = self.calls.shape[1]
+            self._local.tiles = self._kind(n_samples, self._k, self._sample_weights, stacked)
         tiles: Tiles = self._local.tiles
         return tiles
+
+
+def _bands(n_variants: int, n_samples: int, k: int) -> list[slice]:
+    tallest = max(256, min(BAND_CELLS // n_samples, BAND_HESSIAN_CELLS // k**2))
+    count = math.ceil(n_variants / tallest)
+    if n_variants * n_samples >= THREADED_FROM and n_variants > count:
+        count += count % 2  # So that two threads finish together.
+    edges = np.linspace(0, n_variants, count + 1).astype(int).tolist()
+    return list(map(slice, edges[:-1], edges[1:]))
