@@ -10,6 +10,7 @@ from scipy.stats import binom
 
 import ancplug
 from ancplug.builtin.fit.newton import Newton
+from ancplug.host.call_subset import CallSubsets
 from ancplug.host.fitting import Fitter
 from ancplug.host.held_out import Predictor
 from ancplug.model.likelihoods import pack_likelihoods
@@ -109,7 +110,9 @@ def test_held_out_reads_change_no_prediction(calls, reads, rough):
         Predictor(Fitter.resolve(), 2, rough=rough),
         Split(~scored, (Prediction(scored),)),
     )
-    first, second = (next(predictor.predict(each, split))[1].fit for each in (reads, changed))
+    first, second = (
+        next(predictor.predict(CallSubsets(each), split))[1].fit for each in (reads, changed)
+    )
     np.testing.assert_array_equal(first.probability(), second.probability())
 
 

@@ -1,6 +1,7 @@
 """The calls of one mask, as genotypes of their own."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,9 @@ from ancplug.model.arrays import Array, row_slices
 from ancplug.model.genotypes import Genotypes
 from ancplug.model.split import CallMask
 
-LARGEST_COPY = 64 << 20
+LARGEST_COPY, MOST_KEPT_BYTES = 64 << 20, 96 << 20
+BYTES_A_VARIANT = 100
+"""What a subset holds of each variant besides its calls."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,16 +25,7 @@ class CallSubset:
     whole_shape: tuple[int, ...]
 
     @classmethod
-    def of(
-        cls,
-        whole: Genotypes,
-        mask: CallMask,
-        *,
-        variants: Array | bool = True,
-        samples: Array | bool = True,
-    ) -> Self:
-        rows = np.flatnonzero(mask.variants & variants)
-        columns = np.flatnonzero(mask.samples & samples)
+    def of(cls, whole: Genotypes, mask: CallMask, rows: Array, columns: Array) -> Self:
         whole_width = len(columns) == whole.n_samples
         genotypes = mask.apply(whole).take(variants=rows, samples=None if whole_width else columns)
         dtype = whole.calls[:1].dtype
@@ -42,7 +36,7 @@ class CallSubset:
             genotypes = replace(genotypes, calls=calls)
         return cls(genotypes, rows, columns, whole.calls.shape)
 
-    @property
+    @cached_property
     def has_calls(self) -> Array:
         """Whether each of all the samples has a call here."""
         calls = self.genotypes.calls
@@ -51,7 +45,7 @@ class CallSubset:
             called |= (calls[rows] != 0).any(0)
         return self.of_all_samples(called, False)
 
-    @property
+    @cached_property
     def totals(self) -> tuple[Array, Array]:
         """The counted copies and all the copies that each of all the variants has here."""
         totals, ones = (
@@ -67,6 +61,29 @@ class CallSubset:
 
     def of_all_variants(self, values: Array, elsewhere: float) -> Array:
         return _spread(values, self.rows, self.whole_shape[0], elsewhere)
+
+
+class CallSubsets:
+    """The subsets of one set of genotypes, kept for the next model to use while they are small."""
+
+    def __init__(self, whole: Genotypes) -> None:
+        self.whole = whole
+        self._kept: dict[tuple[CallMask, bytes, bytes], CallSubset] = {}
+        self._kept_bytes = 0
+
+    def of(
+        self, mask: CallMask, *, variants: Array | bool = True, samples: Array | bool = True
+    ) -> CallSubset:
+        variants, samples = mask.variants & variants, mask.samples & samples
+        key = mask, variants.tobytes(), samples.tobytes()
+        if key in self._kept:
+            return self._kept[key]
+        subset = CallSubset.of(self.whole, mask, np.flatnonzero(variants), np.flatnonzero(samples))
+        size = getattr(subset.genotypes.calls, "nbytes", 0) + BYTES_A_VARIANT * len(subset.rows)
+        if not self._kept or self._kept_bytes + size <= MOST_KEPT_BYTES:
+            self._kept[key] = subset
+            self._kept_bytes += size
+        return subset
 
 
 def _spread(values: Array, places: Array, size: int, elsewhere: float) -> Array:

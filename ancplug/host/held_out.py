@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ancplug.errors import InputError
-from ancplug.host.call_subset import CallSubset
+from ancplug.host.call_subset import CallSubset, CallSubsets
 from ancplug.host.fitting import Fitter
 from ancplug.host.plugin import Plugin
 from ancplug.model.ancestry import AncestryFit
@@ -87,26 +87,25 @@ class Predictor:
     """Whether a fitter that offers it may stop early, and shrink its own F."""
     threads: int = 1
 
-    def predict(self, genotypes: Genotypes, split: Split) -> Iterator[tuple[Prediction, Estimate]]:
+    def predict(self, calls: CallSubsets, split: Split) -> Iterator[tuple[Prediction, Estimate]]:
         """Fit a split from scratch, and yield each prediction's estimate."""
-        training = CallSubset.of(genotypes, split.training)
+        training = calls.of(split.training)
         trained = cache(lambda: self._fit(training))
-        has_q = cache(lambda: training.has_calls)
         whole = cache(lambda: self._estimate(training, trained()))
         for prediction in split.predictions:
             mask = prediction.estimate_from
             if prediction.estimate is None or mask is None:
                 yield prediction, whole()
             elif prediction.estimate == "q":
-                yield prediction, self._with_new_q(genotypes, mask, whole())
+                yield prediction, self._with_new_q(calls, mask, whole())
             elif self.fitter.plugin.takes("fixed_q"):
-                seen = CallSubset.of(genotypes, mask, samples=has_q())
+                seen = calls.of(mask, samples=training.has_calls)
                 q = training.of_all_samples(trained().q, 1 / self.k)
                 estimate = self._with_new_f(seen, q, trained().converged)
-                yield prediction, replace(estimate, has_q=has_q())
+                yield prediction, replace(estimate, has_q=training.has_calls)
             else:
                 # Another fitter's F would hide this one's faults, so it fits both halves anew.
-                seen = CallSubset.of(genotypes, split.training | mask)
+                seen = calls.of(split.training | mask)
                 yield prediction, self._estimate(seen, self._fit(seen))
 
     def _fit(self, seen: CallSubset) -> AncestryFit:
@@ -123,8 +122,8 @@ class Predictor:
             return fits[0]
         return max(fits, key=lambda fit: log_likelihood(seen.genotypes, fit))
 
-    def _with_new_q(self, genotypes: Genotypes, mask: CallMask, trained: Estimate) -> Estimate:
-        seen = CallSubset.of(genotypes, mask, variants=trained.copies > 0)
+    def _with_new_q(self, calls: CallSubsets, mask: CallMask, trained: Estimate) -> Estimate:
+        seen = calls.of(mask, variants=trained.copies > 0)
         f = trained.fit.f
         placed = self.fitter(seen.genotypes, self.k, fixed_f=f[seen.rows], threads=self.threads)
         q = seen.of_all_samples(placed.q, 1 / self.k)

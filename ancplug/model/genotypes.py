@@ -25,7 +25,7 @@ def pack_calls(counted: Array, copies: Array) -> Array:
 def unpack_calls(calls: Array) -> tuple[Array, Array]:
     """Copies of the counted allele, and copies observed, as uint8."""
     counted = calls & 15
-    return counted, counted + (calls >> 4)
+    return counted, counted + calls // 16  # Older numpy does not vectorise a shift.
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from ancplug import CallMask, Prediction, Split
 from ancplug.checks.analysis import open_analysis
 from ancplug.checks.holdout.options import HoldoutOptions
 from ancplug.checks.holdout.plan import plan_holdout
+from ancplug.host.call_subset import CallSubsets
 from ancplug.host.fitting import Fitter
 from ancplug.host.held_out import Predictor, draw_splits
 from ancplug.host.plugin import resolve
@@ -26,7 +27,7 @@ def splits_of(genotypes, design, folds=3):
 
 
 def predictions(genotypes, split, fitter="newton"):
-    parts = Predictor(Fitter.resolve(fitter), 3, rough=True).predict(genotypes, split)
+    parts = Predictor(Fitter.resolve(fitter), 3, rough=True).predict(CallSubsets(genotypes), split)
     return [estimate.fit.probability()[part.scored[:]] for part, estimate in parts]
 
 
@@ -218,7 +219,7 @@ def test_with_the_defaults_changing_the_scored_calls_changes_no_prediction(desig
         assert len(plan.relatives.share) == siblings
         scoring = plan.scoring
         predictor = Predictor(plan.fitters[0], 3, [0], None, scoring.sample_weights, scoring.rough)
-        part, estimate = next(predictor.predict(genotypes, scoring.splits[0]))
+        part, estimate = next(predictor.predict(CallSubsets(genotypes), scoring.splits[0]))
         return part.scored[:], estimate.fit.probability()
 
     scored, before = first_prediction(genotypes)
@@ -278,7 +279,11 @@ def test_each_fitter_is_scored_on_its_own_frequencies(simulated, design):
 def test_prior_copies_are_copies_at_the_pooled_frequency(simulated):
     genotypes, split = simulated[0], splits_of(simulated[0], "entries")[0]
     bare, given = (
-        next(Predictor(Fitter.resolve(), 3, prior_copies=prior).predict(genotypes, split))[1].fit
+        next(
+            Predictor(Fitter.resolve(), 3, prior_copies=prior).predict(
+                CallSubsets(genotypes), split
+            )
+        )[1].fit
         for prior in (0, 7)
     )
     counted, copies = split.training.apply(genotypes).counts()

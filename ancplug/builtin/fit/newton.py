@@ -53,7 +53,7 @@ class Newton:
         threads: int,
     ) -> AncestryFit:
         if rough:
-            return rough_fit(genotypes, k, seed, fixed_q, sample_weights)
+            return rough_fit(genotypes, k, fixed_q, sample_weights)
         n_variants, n_samples = genotypes.calls.shape
         all_q = np.full((n_samples, k), 1 / k) if warm_start is None else warm_start.q
         all_f = np.broadcast_to(0.5, (n_variants, k)) if warm_start is None else warm_start.f

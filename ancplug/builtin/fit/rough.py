@@ -4,7 +4,9 @@ Near its optimum the likelihood hardly changes a prediction, and above the true 
 spends nearly all its time on components that shrinking will remove.
 """
 
+import math
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,15 +23,20 @@ MOST_SAMPLES_FOR_PAIRS = 1_500
 """With more, the products of all pairs of samples cost more than several passes do."""
 PASSES, SPARE_AXES = 8, 12
 LINKED_VARIANTS = 100
+AXES_AT_ONCE = 8
+
+_KNOWN_SCORES: WeakKeyDictionary[Genotypes, dict[tuple[int, bytes | None], Array]]
+_KNOWN_SCORES = WeakKeyDictionary()
+"""The axes cost more than the rest of a fit, and serve each K that is fitted to the same calls."""
 
 
 def rough_fit(
-    genotypes: Genotypes, k: int, seed: int, fixed_q: Array | None, sample_weights: Array | None
+    genotypes: Genotypes, k: int, fixed_q: Array | None, sample_weights: Array | None
 ) -> AncestryFit:
     if fixed_q is not None or k == 1:
         q = np.ones((genotypes.n_samples, 1)) if fixed_q is None else fixed_q
         return AncestryFit(q, shrunken_frequencies(genotypes, q, sample_weights=sample_weights))
-    q = _principal_q(genotypes, k, seed, sample_weights)
+    q = _principal_q(genotypes, k, sample_weights)
     f = shrunken_frequencies(genotypes, q, sample_weights=sample_weights)
     # Least squares leaves traces of ancestry that are costly where components have fixed alleles.
     weights = np.ones(genotypes.n_variants, np.float32)
@@ -38,8 +45,18 @@ def rough_fit(
     return AncestryFit(simplex_step(sweep.curvature, sweep.gradient, q)[0], f)
 
 
-def _principal_q(genotypes: Genotypes, k: int, seed: int, sample_weights: Array | None) -> Array:
-    """The samples' places in a simplex on the leading axes, once their noise is made equal."""
+def _principal_q(genotypes: Genotypes, k: int, sample_weights: Array | None) -> Array:
+    """The samples' places in a simplex on the leading axes."""
+    count = AXES_AT_ONCE * math.ceil(k / AXES_AT_ONCE)
+    known = _KNOWN_SCORES.setdefault(genotypes, {})
+    key = count, None if sample_weights is None else sample_weights.tobytes()
+    if key not in known:
+        known[key] = _principal_scores(genotypes, count, sample_weights)
+    return fit_simplex(known[key][:, 1 - k :])
+
+
+def _principal_scores(genotypes: Genotypes, count: int, sample_weights: Array | None) -> Array:
+    """The samples' places on the leading axes, the strongest last, once their noise is equal."""
     from scipy import linalg
 
     n_samples = genotypes.n_samples
@@ -57,11 +74,11 @@ def _principal_q(genotypes: Genotypes, k: int, seed: int, sample_weights: Array 
     scale = np.sqrt((1 if sample_weights is None else sample_weights + 1e-6) / squares)
     if by_pairs:
         scaled = (products * np.outer(scale, scale)).astype(np.float32)
-        axes = linalg.eigh(scaled, subset_by_index=(max(n_samples - k, 0), n_samples - 1))[1]
+        axes = linalg.eigh(scaled, subset_by_index=(max(n_samples - count, 0), n_samples - 1))[1]
     else:
-        axes = _iterated_axes(genotypes, variant_scale, scale, k + SPARE_AXES, seed)
+        axes = _iterated_axes(genotypes, variant_scale, scale, count + SPARE_AXES)
     # A sample with few calls is pulled to the centre in proportion.
-    return fit_simplex(axes[:, 1 - k :] / (scale * np.maximum(depth, 0.2 * depth.mean()))[:, None])
+    return np.asarray(axes / (scale * np.maximum(depth, 0.2 * depth.mean()))[:, None])
 
 
 def _linked_copies(standardised: Array) -> Array:
@@ -80,11 +97,9 @@ def _linked_copies(standardised: Array) -> Array:
     return np.maximum(scores, 1)
 
 
-def _iterated_axes(
-    genotypes: Genotypes, variant_scale: Array, scale: Array, count: int, seed: int
-) -> Array:
+def _iterated_axes(genotypes: Genotypes, variant_scale: Array, scale: Array, count: int) -> Array:
     """The leading axes by subspace iteration, the strongest last."""
-    image = np.random.default_rng(seed).standard_normal((len(scale), count))
+    image = np.random.default_rng(0).standard_normal((len(scale), count))
     for _ in range(PASSES):
         basis = np.linalg.qr(image)[0]
         scaled, image = (basis * scale[:, None]).astype(np.float32), np.zeros_like(basis)

@@ -1,11 +1,11 @@
-"""One candidate on one split, as a worker runs it."""
+"""Some candidates on one split, as a worker runs it."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ancplug.host.call_subset import CallSubset
+from ancplug.host.call_subset import CallSubset, CallSubsets
 from ancplug.host.fitting import Fitter
 from ancplug.host.held_out import Estimate, Predictor
 from ancplug.host.plugin import Plugin
@@ -43,13 +43,25 @@ class Scoring:
 @dataclass(frozen=True)
 class FoldTask:
     fitter: Fitter
-    k: int
     split: int
-    seeds: tuple[int, ...]
+    seeds: dict[int, tuple[int, ...]]
+    """Those of each K that is to be scored."""
 
 
 def score_fold(
     genotypes: Genotypes, scoring: Scoring, task: FoldTask, threads: int
+) -> dict[str, Any]:
+    """Each K's sums, named as in ``"3 by_block"``."""
+    calls = CallSubsets(genotypes)
+    return {
+        f"{k} {name}": sums
+        for k in task.seeds
+        for name, sums in _score(calls, scoring, task, k, threads).items()
+    }
+
+
+def _score(
+    calls: CallSubsets, scoring: Scoring, task: FoldTask, k: int, threads: int
 ) -> dict[str, Any]:
     """Sums by block, sample and frequency. Row 0 counts calls, and the rest are the scores."""
     is_plain, tallies, converged = scoring.is_plain, {}, True
@@ -59,13 +71,13 @@ def score_fold(
             split = scoring.plain_splits[task.split]
             prior = PLAIN_PRIOR_COPIES if prior is None else prior
         scores = [s for s, own in zip(scoring.scores, is_plain, strict=True) if own == plain]
-        tallies[plain] = tally = _Tally(genotypes, scores, scoring.blocks, task.split)
+        tallies[plain] = tally = _Tally(calls.whole, scores, scoring.blocks, task.split)
         predictor = Predictor(
-            task.fitter, task.k, task.seeds, prior, scoring.sample_weights, scoring.rough, threads
+            task.fitter, k, task.seeds[k], prior, scoring.sample_weights, scoring.rough, threads
         )
-        for prediction, estimate in predictor.predict(genotypes, split):
+        for prediction, estimate in predictor.predict(calls, split):
             converged &= estimate.fit.converged
-            tally.add(CallSubset.of(genotypes, prediction.scored), estimate)
+            tally.add(calls.of(prediction.scored), estimate)
 
     first = tallies[is_plain[0]]
     lines = [(first, 0)]

@@ -1,5 +1,6 @@
 """Held-out prediction: does the model predict genotypes that it has not seen?"""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import Any
@@ -24,6 +25,7 @@ from ancplug.numerics.block_means import mean_and_error
 from ancplug.numerics.logistic.groups import calibration_table
 
 RELIABILITY_GROUPS = 20
+ROUGH_FITS_A_TASK = 4
 
 
 @with_keywords(HoldoutOptions)
@@ -181,19 +183,37 @@ def _score_candidates(
 ) -> dict[str, Any]:
     """Each candidate's sums over all splits."""
     work = [
-        (index, FoldTask(plan.fitters[n], k, split, _seeds(analysis, k, split, plan)))
-        for index, (n, k) in sorted(enumerate(candidates), key=lambda entry: -entry[1][1])
+        (n, FoldTask(fitter, split, {k: _seeds(analysis, k, split, plan) for k in ks}))
+        for ks in _grouped({k for _, k in candidates}, plan)
+        for n, fitter in enumerate(plan.fitters)
         for split in range(len(plan.scoring.splits))
     ]
-    tasks = [task for _, task in work]
-    answers = analysis.workers.map(score_fold, tasks, shared=plan.scoring, label="Held-out")
+    tasks, genotypes = [task for _, task in work], analysis.genotypes
+    answers = analysis.workers.map(
+        score_fold,
+        tasks,
+        shared=plan.scoring,
+        label="Held-out",
+        work=sum(len(task.seeds) for task in tasks) * genotypes.n_variants * genotypes.n_samples,
+    )
     totals: dict[str, Any] = {"examples": [[] for _ in candidates]}
-    for answer, (index, _) in zip(answers, work, strict=True):
-        totals["examples"][index].append(answer.pop("examples"))
-        for name, value in answer.items():
-            empty = np.zeros((len(candidates), *value.shape), np.result_type(value, np.int64))
-            totals.setdefault(name, empty)[index] += value
+    for answer, (n, _) in zip(answers, work, strict=True):
+        for key, value in answer.items():
+            k, name = key.split()
+            index = candidates.index((n, int(k)))
+            if name == "examples":
+                totals[name][index].append(value)
+            else:
+                empty = np.zeros((len(candidates), *value.shape), np.result_type(value, np.int64))
+                totals.setdefault(name, empty)[index] += value
     return totals
+
+
+def _grouped(ks: Iterable[int], plan: Comparison) -> list[list[int]]:
+    """The K that share a task, the slowest first. Rough fits share their principal components."""
+    falling = sorted(ks, reverse=True)
+    tasks = math.ceil(len(falling) / ROUGH_FITS_A_TASK) if _is_rough(plan) else len(falling)
+    return [falling[first::tasks] for first in range(tasks)]
 
 
 def _seeds(analysis: Analysis, k: int, split: int, plan: Comparison) -> tuple[int, ...]:
