@@ -1,8 +1,9 @@
 """Array types, and tall matrices that are read a few rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 CHUNK_CELLS = 1 << 20
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
 
 
 class Rows(Protocol):
@@ -45,6 +48,22 @@ def row_slices(shape: tuple[int, ...], cells: int = CHUNK_CELLS) -> Iterator[sli
     height = max(1, cells // max(1, shape[1]))
     for start in range(0, shape[0], height):
         yield slice(start, min(start + height, shape[0]))
+
+
+def in_threads(
+    function: Callable[[_Part], _Result], parts: Iterable[_Part], threads: int
+) -> Iterator[_Result]:
+    """Each part's result in order, so that their sum does not depend on the number of threads."""
+    if threads == 1:
+        yield from map(function, parts)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(function, parts)
+
+
+def distinct_rows(matrix: Array) -> Array:
+    """As float32, and as one row where all are alike."""
+    return (matrix[:1] if (matrix == matrix[0]).all() else matrix).astype(np.float32, copy=False)
 
 
 def read_only(array: Array) -> Array:

@@ -17,6 +17,8 @@ from ancplug.running.saved_work import fingerprint, is_saved, load_task, save_ta
 
 # Below this many genotypes × tasks, starting worker processes costs more than it saves.
 SMALL_WORK = 3_000_000
+# A lone task that reads fewer genotypes takes seconds, to which saving it would add a tenth.
+WORTH_SAVING = 100_000_000
 TASKS_AHEAD, BYTES_AHEAD = 4, 64 << 20
 
 
@@ -70,12 +72,14 @@ class Workers:
         if each does not read them all. With ``save``, finished tasks go to the checkpoint folder.
         """
         paths = []
-        if save and self._checkpoint and tasks:
+        genotypes = self._genotypes.n_variants * self._genotypes.n_samples
+        worth_saving = len(tasks) > 1 or len(tasks) * genotypes >= WORTH_SAVING
+        if save and self._checkpoint and worth_saving:
             paths = task_files(self._checkpoint, self._fingerprint, function, shared, tasks)
         saved = {number for number, path in enumerate(paths) if is_saved(path)}
         unsaved = {number: task for number, task in enumerate(tasks) if number not in saved}
         if work is None:
-            work = len(unsaved) * self._genotypes.n_variants * self._genotypes.n_samples
+            work = len(unsaved) * genotypes
         early: dict[int, dict[str, Array]] = {}
         with (
             closing(self._run(function, unsaved, shared, work)) as finishing,

@@ -16,7 +16,7 @@ from ancplug.model.arrays import Array
 
 SMALLEST_SHARE = 1e-3
 FAST_CONVERGENCE = 0.06
-OLDEST_CURVATURE, SMALL_MOVE, SMALL_GAIN_A_VARIANT = 8, 0.2, 0.1
+OLDEST_CURVATURE, SMALL_MOVE, SMALL_GAIN_A_CALL = 8, 0.2, 2e-4
 
 
 def ascend(
@@ -94,7 +94,7 @@ def _rise(before: Sweep, after: Sweep, measured: Sweep) -> float:
 def _curvature_holds(latest: Sweep, measured: Sweep, q: Array) -> bool:
     return (
         latest.age < OLDEST_CURVATURE
-        and latest.f_gain < SMALL_GAIN_A_VARIANT * latest.f.shape[1]
+        and latest.f_gain < SMALL_GAIN_A_CALL * latest.f.shape[1] * max(len(q), 500)
         and bool(np.abs(q - measured.q).max() < SMALL_MOVE)
     )
 

@@ -20,6 +20,7 @@ TILE_CELLS = 48 * 1024
 SMALL_PRODUCT = 1_000_000
 """OpenBLAS multiplies matrices without copying them first, up to this many products."""
 TILE_WIDTH = 1024
+_LOW_BITS, _SIXTEEN = np.array(15, np.uint8), np.array(16, np.uint8)
 
 
 @cache
@@ -50,11 +51,12 @@ def single_precision(q: Array) -> Array:
     return np.ascontiguousarray(whole.T / 2**24, np.float32)
 
 
-def _aligned(cells: int) -> Array:
+def _aligned(cells: int, dtype: type) -> Array:
     # Vector loads that straddle cache lines cost about a third more.
-    raw = np.empty(4 * cells + 64, np.uint8)
+    size = cells * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + 4 * cells].view(np.float32)
+    return raw[start : start + size].view(dtype)
 
 
 class Tiles:
@@ -70,23 +72,16 @@ class Tiles:
         self._columns = [slice(start, start + width) for start in range(0, n_samples, width)]
         self._height, self._stacked = max(8, cells // width // 8 * 8), stacked
         self._sample_weights = sample_weights
-        self._floats = [_aligned(2 * stacked * self._height * width) for _ in range(3)]
+        kinds = np.float32, np.float32, np.float32, np.uint8
+        self._flat = [_aligned(2 * stacked * self._height * width, kind) for kind in kinds]
         self._views: dict[tuple[int, ...], list[Array]] = {}
 
-    @staticmethod
-    def planes(calls: Array) -> Array:
-        """The calls as every method takes them: the counted and the other copies, stacked."""
-        planes = np.empty((2, *calls.shape), np.uint8)
-        np.bitwise_and(calls, 15, out=planes[0])
-        np.floor_divide(calls, 16, out=planes[1])  # Older numpy does not vectorise a shift.
-        return planes
-
-    def in_f(self, planes: Array, f: Array, q: Array, q_pairs: Array) -> tuple[Array, Array]:
+    def in_f(self, calls: Array, f: Array, q: Array, q_pairs: Array) -> tuple[Array, Array]:
         """Each variant's gradient, and the pairs of its curvature unless ``q_pairs`` is empty."""
         by_sample, curved = np.ascontiguousarray(q.T), len(q_pairs) > 0
         gradient = np.empty(f.shape[::-1], np.float32)
         curvature = np.empty((len(q_pairs), f.shape[1]), np.float32)
-        for rows, columns, given, p in self._tiles(planes, f, q):
+        for rows, columns, given, p in self._tiles(calls, f, q):
             first, second = self._differentiate(given, columns, p, None, curved)
             shape, is_first = first.shape[:2], columns.start == 0
             _accumulate(gradient[rows].reshape(*shape, -1), first, by_sample[columns], is_first)
@@ -96,7 +91,7 @@ class Tiles:
         return np.ascontiguousarray(gradient.T), curvature
 
     def in_q(
-        self, planes: Array, f: Array, q: Array, weights: Array, *, measured: bool
+        self, calls: Array, f: Array, q: Array, weights: Array, *, measured: bool
     ) -> tuple[float, Array, Array]:
         """The log-likelihood, each sample's gradient and the pairs of its curvature.
 
@@ -109,7 +104,7 @@ class Tiles:
         gradient = np.zeros(q.shape, np.float32)
         curvature = np.zeros((len(pairs), q.shape[1]), np.float32)
         loglik = np.zeros(f.shape[1])
-        for rows, columns, given, p in self._tiles(planes, f, q):
+        for rows, columns, given, p in self._tiles(calls, f, q):
             total = loglik[rows] if measured else None
             first, second = self._differentiate(given, columns, p, total, measured)
             _add_tiles(gradient[:, columns], weighted[:, rows], first)
@@ -118,9 +113,9 @@ class Tiles:
         return float(loglik @ weights * math.log(2)), gradient, curvature
 
     def _tiles(
-        self, planes: Array, f: Array, q: Array
+        self, calls: Array, f: Array, q: Array
     ) -> Iterator[tuple[slice, slice, Array, Array]]:
-        """Yield each stack's place, its planes and both alleles' probabilities.
+        """Yield each stack's place, its unpacked calls and both alleles' probabilities.
 
         The last two are 2 × tiles × variants × samples, and may be overwritten.
         """
@@ -128,12 +123,19 @@ class Tiles:
         both = np.stack([1 - other, other]).mT  # They sum to exactly one.
         stacks = _stacks(f.shape[1], self._height, self._stacked)
         for columns in self._columns:
-            q_strip = q[:, columns]
+            strip, q_strip = np.ascontiguousarray(calls[:, columns]), q[:, columns]
             for rows, shape in stacks:
-                given, p, _ = self._buffers((2, *shape, q_strip.shape[1]))
-                given[...] = planes[:, rows, columns].reshape(given.shape)
+                given, p, *_ = self._buffers((2, *shape, q_strip.shape[1]))
+                self._unpack(strip[rows].reshape(given.shape[1:]), given)
                 np.matmul(both[:, rows].reshape(2, *shape, -1), q_strip, out=p)
                 yield rows, columns, given, p
+
+    def _unpack(self, calls: Array, counts: Array) -> None:
+        """The counted copies and the other copies."""
+        small = self._buffers(counts.shape)[3]
+        np.bitwise_and(calls, _LOW_BITS, out=small[0])
+        np.floor_divide(calls, _SIXTEEN, out=small[1])  # Older numpy does not vectorise a shift.
+        counts[...] = small
 
     def _differentiate(
         self, counts: Array, columns: slice, p: Array, log2_total: Array | None, curved: bool
@@ -154,20 +156,17 @@ class Tiles:
 
     def _buffers(self, shape: tuple[int, ...]) -> list[Array]:
         if shape not in self._views:
-            self._views[shape] = [each[: math.prod(shape)].reshape(shape) for each in self._floats]
+            self._views[shape] = [each[: math.prod(shape)].reshape(shape) for each in self._flat]
         return self._views[shape]
 
 
 class LikelihoodTiles(Tiles):
     """For genotype likelihoods, whose log-likelihood is here off by a constant."""
 
-    @staticmethod
-    def planes(calls: Array) -> Array:
-        """The likelihoods of two counted copies and of none, stacked."""
-        planes = np.empty((2, *calls.shape), np.float32)
-        np.add(calls.imag, EVEN, out=planes[0])
-        np.add(calls.real, EVEN, out=planes[1])
-        return planes
+    def _unpack(self, calls: Array, given: Array) -> None:
+        """The likelihoods of two counted copies and of none."""
+        np.add(calls.imag, EVEN, out=given[0])
+        np.add(calls.real, EVEN, out=given[1])
 
     def _differentiate(
         self, given: Array, columns: slice, p: Array, log2_total: Array | None, curved: bool

@@ -15,7 +15,7 @@ SAMPLES_WORTH_EXTRA = 300
 """With fewer samples, a whole sweep costs little more than the extra steps do."""
 EXTRA_SHARE = 0.1
 OUTLYING = 10
-"""An old curvature no longer suits a variant that gains this many times the mean."""
+"""An old curvature no longer suits a variant or sample that moves this many times the mean."""
 GAIN_WORTH_EXTRA = 0.003
 
 
@@ -40,13 +40,13 @@ class FrequencyStepper:
         """``copies`` is the most allele copies that each component has at a variant."""
         self._q, self._q_pairs, self._copies = q, pair_products(q, q), copies
 
-    def polished(self, tiles: Tiles, planes: Array, f: Array, pairs: Array | None) -> Step:
+    def polished(self, tiles: Tiles, calls: Array, f: Array, pairs: Array | None) -> Step:
         """One step for all, and more for the few variants that would else cost whole sweeps.
 
         The first step uses the curvature ``pairs`` of an earlier one, if that is given.
         """
-        whole = latest = self._step(tiles, planes, f, pairs)
-        if planes.shape[2] < SAMPLES_WORTH_EXTRA:
+        whole = latest = self._step(tiles, calls, f, pairs)
+        if calls.shape[1] < SAMPLES_WORTH_EXTRA:
             return whole
         variants, most = np.arange(f.shape[1]), int(f.shape[1] * EXTRA_SHARE)
         for _ in range(EXTRA_STEPS):
@@ -57,19 +57,19 @@ class FrequencyStepper:
             variants = variants[worst[np.argsort(-latest.gains[worst])[:most]]]
             if not len(variants):
                 break
-            latest = self._step(tiles, planes.take(variants, 1), whole.f.take(variants, 1))
+            latest = self._step(tiles, calls[variants], whole.f.take(variants, 1))
             whole.f[:, variants] = latest.f
             whole.pressure[:, variants] = latest.pressure
             whole.pairs[:, variants] = latest.pairs
             whole.stiffness[:, variants] = latest.stiffness
         return whole
 
-    def _step(self, tiles: Tiles, planes: Array, f: Array, pairs: Array | None = None) -> Step:
+    def _step(self, tiles: Tiles, calls: Array, f: Array, pairs: Array | None = None) -> Step:
         index = pair_index(len(f))
         if pairs is None:
-            gradient, pairs = tiles.in_f(planes, f, self._q, self._q_pairs)
+            gradient, pairs = tiles.in_f(calls, f, self._q, self._q_pairs)
         else:
-            gradient, _ = tiles.in_f(planes, f, self._q, self._q_pairs[:0])
+            gradient, _ = tiles.in_f(calls, f, self._q, self._q_pairs[:0])
         diagonal = pairs[index.diagonal()]
         step, left = box_step(pairs[index], gradient, *_reach(f, diagonal))
         gains = np.einsum("kv,kv->v", gradient + left, step) / 2

@@ -15,14 +15,14 @@ SAMPLED_VARIANTS = 300
 MOST_CANCELLED = 0.8
 
 
-def softened(curvature: Array, q: Array, f: Array, weights: Array, depth: Array) -> Array:
+def softened(curvature: Array, give: Array, depth: Array) -> Array:
     """Each sample's K × K curvature, less the pull of its own residuals on F.
 
-    ``weights`` are the variants', and ``depth`` is each sample's share of the observed copies.
+    ``depth`` is each sample's observed copies, as a share of the mean.
     """
-    k = len(f)
+    k = len(give)
     identity, centring = np.eye(k), np.eye(k) - 1 / k
-    pull = depth[:, None, None] * (centring @ _give(q, f, weights, depth) @ centring)
+    pull = depth[:, None, None] * (centring @ give @ centring)
     # The curvature is blind to a change in q's sum, so that direction is filled in.
     size = np.trace(curvature, axis1=1, axis2=2)[:, None, None]
     cancelled = np.linalg.solve(curvature + size + (1e-7 * size + RIDGE) * identity, pull)
@@ -32,7 +32,7 @@ def softened(curvature: Array, q: Array, f: Array, weights: Array, depth: Array)
     return np.asarray(curvature - kept[:, None, None] * pull)
 
 
-def _give(q: Array, f: Array, weights: Array, depth: Array) -> Array:
+def give_of_f(q: Array, f: Array, weights: Array, depth: Array) -> Array:
     """The inverse curvature of F summed over variants, in which an entry at a bound stays put."""
     stride = 1 + f.shape[1] // SAMPLED_VARIANTS
     some, drawn = f[:, ::stride].T, weights[::stride]

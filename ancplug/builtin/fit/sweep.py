@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ancplug.builtin.fit.derivatives import LikelihoodTiles, Tiles, pair_index, single_precision
-from ancplug.builtin.fit.frequencies import SAMPLES_WORTH_EXTRA, FrequencyStepper
-from ancplug.builtin.fit.softening import SAMPLED_VARIANTS, softened
+from ancplug.builtin.fit.frequencies import OUTLYING, SAMPLES_WORTH_EXTRA, FrequencyStepper
+from ancplug.builtin.fit.softening import SAMPLED_VARIANTS, give_of_f, softened
 from ancplug.model.arrays import Array, Rows, Subset
 from ancplug.model.genotypes import unpack_calls
 from ancplug.model.likelihoods import crude_counts
@@ -21,8 +21,10 @@ BAND_HESSIAN_CELLS = 1 << 19
 THREADED_FROM = 3_000_000
 """With fewer genotypes, threads would spend their time waiting for the GIL."""
 STACKED_FOR_THREADS = 6
-MOST_KEPT_BYTES = 64 << 20
-"""Calls that are no larger than this once unpacked are unpacked only once."""
+FEWEST_FOR_MOVERS = 2000
+"""Among so many samples, a few are always far from where their curvature was measured."""
+MOST_KEPT_BYTES = 32 << 20
+"""Calls that are no larger than this are read, or picked out of the whole, only once."""
 MOST_KEPT_PAIRS = 1 << 23
 """F's curvature is kept for the next sweep, unless it is larger than this or cheap to measure."""
 
@@ -50,7 +52,7 @@ class Sweep:
     """The weighted diagonal of F's curvature."""
     gradient: Array
     curvature: Array
-    """Samples × K × K, as it was last measured."""
+    """Samples × K × K, as it was last measured, and softened for F's answer."""
     age: int
     """The sweeps since the likelihood and the curvature were measured."""
 
@@ -76,7 +78,7 @@ class Likelihood:
         self._k, self._local = k, threading.local()
         self._pool = pool if n_variants * n_samples >= THREADED_FROM else None
         self._bands = _bands(n_variants, n_samples, k)
-        self._kept_planes: dict[int, Array] = {}
+        self._kept_calls: dict[int, Array] = {}
         self._kept_pairs: dict[int, Array] = {}
         pairs = n_variants * k * (k + 1) // 2
         self._keeps_pairs = n_samples >= SAMPLES_WORTH_EXTRA and pairs <= MOST_KEPT_PAIRS
@@ -116,21 +118,29 @@ class Likelihood:
         new_f = np.empty_like(f) if self.move_f else f
         pressure, stiffness = np.empty((2, k, f.shape[1] if self.move_f else 0), np.float32)
 
+        movers = _movers(latest, q)
+
         def band(rows: slice) -> tuple[float, float, Array, Array]:
-            planes, weights, gain = self._planes(rows), self._variant_weights[rows], 0.0
+            calls, weights, gain = self._calls(rows), self._variant_weights[rows], 0.0
             if self.move_f:
                 old = f[:, rows]
                 kept = None if latest is None else self._kept_pairs.get(rows.start)
-                step = stepper.polished(self._tiles(), planes, old, kept)
+                step = stepper.polished(self._tiles(), calls, old, kept)
                 if self._keeps_pairs:
                     self._kept_pairs[rows.start] = step.pairs
                 gain = float(step.gains @ weights)
                 new_f[:, rows] = step.f if f_share == 1 else old + f_share * (step.f - old)
                 np.multiply(step.pressure, weights, out=pressure[:, rows])
                 np.multiply(step.stiffness, weights, out=stiffness[:, rows])
-            return gain, *self._tiles().in_q(
-                planes, new_f[:, rows], q32, weights, measured=latest is None
+            loglik, gradient, pairs = self._tiles().in_q(
+                calls, new_f[:, rows], q32, weights, measured=latest is None
             )
+            if len(movers):
+                by_sample = None if self._sample_weights is None else self._sample_weights[movers]
+                pairs = self._kind(len(movers), k, by_sample, 1).in_q(
+                    calls.take(movers, 1), new_f[:, rows], q32[:, movers], weights, measured=True
+                )[2]
+            return gain, loglik, gradient, pairs
 
         totals: list[Any] = [np.float64(0)] * 4
         for parts in self.by_band(band):
@@ -139,20 +149,30 @@ class Likelihood:
         if self.held is not None:
             gradient[:, self.held] = 0
         state = f_gain, pressure, stiffness, gradient.T
-        if latest is not None:
-            return Sweep(q, new_f, latest.loglik, *state, latest.curvature, latest.age + 1)
-        curvature = pairs.T[:, pair_index(k)]
-        if self.move_f:
-            curvature = softened(curvature, q, new_f, self._variant_weights, self._depth)
-        return Sweep(q, new_f, loglik, *state, curvature, age=0)
+        if latest is None:
+            return Sweep(q, new_f, loglik, *state, self._curvature(pairs, q, new_f), age=0)
+        curvature = latest.curvature
+        if len(movers):
+            curvature = curvature.copy()
+            curvature[movers] = self._curvature(pairs, q, new_f, movers)
+        return Sweep(q, new_f, latest.loglik, *state, curvature, latest.age + 1)
 
-    def _planes(self, rows: slice) -> Array:
-        planes = self._kept_planes.get(rows.start)
-        if planes is None:
-            planes = self._kind.planes(self.calls[rows])
-            if planes.nbytes * len(self._bands) <= MOST_KEPT_BYTES:
-                self._kept_planes[rows.start] = planes
-        return planes
+    def _curvature(
+        self, pairs: Array, q: Array, f: Array, samples: Array | slice = slice(None)
+    ) -> Array:
+        curvature: Array = pairs.T[:, pair_index(self._k)]
+        if not self.move_f:
+            return curvature
+        give = give_of_f(q, f, self._variant_weights, self._depth)
+        return softened(curvature, give, self._depth[samples])
+
+    def _calls(self, rows: slice) -> Array:
+        calls = self._kept_calls.get(rows.start)
+        if calls is None:
+            calls = self.calls[rows]
+            if calls.nbytes * len(self._bands) <= MOST_KEPT_BYTES:
+                self._kept_calls[rows.start] = calls
+        return calls
 
     def _tiles(self) -> Tiles:
         if not hasattr(self._local, "tiles"):
@@ -161,6 +181,15 @@ class Likelihood:
             self._local.tiles = self._kind(n_samples, self._k, self._sample_weights, stacked)
         tiles: Tiles = self._local.tiles
         return tiles
+
+
+def _movers(latest: Sweep | None, q: Array) -> Array:
+    """The few samples that have moved far more than the rest, and need their curvature anew."""
+    if latest is None or len(q) < FEWEST_FOR_MOVERS:
+        return np.empty(0, np.intp)
+    move = q - latest.q
+    lengths = np.einsum("ni,nij,nj->n", move, latest.curvature, move)
+    return np.flatnonzero(lengths > OUTLYING * lengths.mean())
 
 
 def _bands(n_variants: int, n_samples: int, k: int) -> list[slice]:

@@ -1,14 +1,13 @@
 """Residuals a few variants at a time, in single precision, with what they should average to."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ancplug.model.ancestry import AncestryFit
-from ancplug.model.arrays import Array, row_slices
+from ancplug.model.arrays import Array, in_threads, row_slices
 from ancplug.model.blocks import Blocks
 from ancplug.model.genotypes import Genotypes
 from ancplug.model.likelihoods import Posterior, marginal, unpack_likelihoods
@@ -148,9 +147,8 @@ class Tiles:
         first, count = over(0), self.genome.stretches
         sums = np.empty((count, *first.shape))
         sums[0] = first
-        with ThreadPoolExecutor(self.threads) as pool:
-            for stretch, part in enumerate(pool.map(over, range(1, count)), 1):
-                sums[stretch] = part
+        for stretch, part in enumerate(in_threads(over, range(1, count), self.threads), 1):
+            sums[stretch] = part
         return sums.swapaxes(0, 1)
 
     def read(self, rows: Array, influence: Array | None = None) -> Tile:

@@ -23,5 +23,5 @@ def fit_once(genotypes: Genotypes, fitter: Fitter, task: FitTask, threads: int) 
         "f": fit.f,
         "converged": fit.converged,
         "iterations": fit.iterations,
-        "loglik": log_likelihood(genotypes, fit),
+        "loglik": log_likelihood(genotypes, fit, threads=threads),
     }

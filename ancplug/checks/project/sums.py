@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancplug.checks.project.frequencies import Frequencies
-from ancplug.model.arrays import Array, row_slices
+from ancplug.model.arrays import Array, distinct_rows, in_threads, row_slices
 from ancplug.model.genotypes import Genotypes
 from ancplug.model.likelihoods import Likelihoods
 
@@ -26,32 +26,40 @@ class Sums:
     """The same shape: their denominators."""
 
 
-def sums_by_stretch(genotypes: Genotypes, f: Frequencies, q: Array, stretch: Array) -> Sums:
+def sums_by_stretch(
+    genotypes: Genotypes, f: Frequencies, q: Array, stretch: Array, threads: int
+) -> Sums:
     (n, k), count = q.shape, int(stretch.max()) + 1
-    scores, information = np.zeros((count, n, k), np.float32), np.zeros((n, k * k))
-    misfit = np.zeros((count, 4, n), np.float32)
+    scores, misfit = np.zeros((count, n, k), np.float32), np.zeros((count, 4, n), np.float32)
     by_sample = np.ascontiguousarray(q.T, np.float32)
     centred = f.shrunken - f.shrunken.mean(1, keepdims=True)
     depth, behind = (each.astype(np.float32) for each in (f.evidence.depth, f.evidence.behind(q)))
     members = np.split(np.argsort(stretch, kind="stable"), np.cumsum(np.bincount(stretch))[:-1])
-    for number, variants in enumerate(members):
-        for part in row_slices((len(variants), n), TILE_CELLS):
-            rows = variants[part]
+
+    def of_stretch(number: int) -> Array:
+        """Fills in the stretch's scores and misfit, and returns its information."""
+        information = np.zeros((n, k * k), np.float32)
+        for part in row_slices((len(members[number]), n), TILE_CELLS):
+            rows = members[number][part]
             contrasts, p = centred[rows], f.shrunken[rows] @ by_sample
-            panel = f.estimated[rows] @ by_sample, np.maximum(depth[rows, None] * behind, 1)
+            panel_copies = np.maximum(distinct_rows(depth[rows, None]) * behind, 1)
+            panel = f.estimated[rows] @ by_sample, panel_copies
             if genotypes.likelihoods is None:
-                counted, copies = (each.astype(np.float32) for each in genotypes.counts(rows))
+                counted, copies = genotypes.counts(rows)
+                counted, copies = counted.astype(np.float32), distinct_rows(copies)
                 residual = counted - copies * p
                 misfit[number] += _misfit_of_calls(counted, copies, *panel)
             else:
                 posterior = genotypes.likelihoods.posterior(rows, p)
                 residual, copies = posterior.residual, posterior.expected_square / posterior.spread
                 misfit[number] += _misfit_of_reads(genotypes.likelihoods, rows, *panel)
-            precision = 1 / (p - p * p)
-            scores[number] += (residual * precision).T @ contrasts
-            precision *= copies
+            spread = p - p * p
+            scores[number] += (residual / spread).T @ contrasts
             pairs = (contrasts[:, None] * contrasts[..., None]).reshape(-1, k * k)
-            information += precision.T @ pairs
+            information += (copies / spread).T @ pairs
+        return information
+
+    information = sum(in_threads(of_stretch, range(count), threads), np.zeros((n, k * k)))
     excess, scale = np.split(misfit.swapaxes(1, 2), 2, axis=2)
     return Sums(scores, information.reshape(n, k, k), excess, scale)
 
@@ -65,10 +73,11 @@ def _misfit_of_calls(counted: Array, copies: Array, p: Array, panel_copies: Arra
     """
     total = panel_copies + copies
     p += (counted - copies * p) / total
-    residual, variance = counted - copies * p, copies * (p - p * p)
+    skew, spread = 1 - 2 * p, p - p * p
+    residual, variance = counted - copies * p, copies * spread
     # The products of the residuals of a call's different copies, less their expectation.
-    together = residual * (residual - 1 + 2 * p) - variance
-    return _misfit(p, total, residual, variance, together, variance * (copies - 1))
+    together = residual * (residual - skew) - variance
+    return _misfit(skew, spread, total, residual, variance, together, variance * (copies - 1))
 
 
 def _misfit_of_reads(
@@ -84,13 +93,22 @@ def _misfit_of_reads(
     together, of_pairs = 2 * pooled.spread * score, 2 * pooled.spread * information
     trust = likelihoods.trust(pooled.p)
     terms = pooled.residual, pooled.expected_square, together, of_pairs
-    return _misfit(pooled.p, total, *(term * trust for term in terms))
+    skew, spread = 1 - 2 * pooled.p, pooled.p - pooled.p * pooled.p
+    return _misfit(skew, spread, total, *(term * trust for term in terms))
 
 
 def _misfit(
-    p: Array, total: Array, residual: Array, variance: Array, together: Array, of_pairs: Array
+    skew: Array,
+    spread: Array,
+    total: Array,
+    residual: Array,
+    variance: Array,
+    together: Array,
+    of_pairs: Array,
 ) -> list[Array]:
-    skew, weight = 1 - 2 * p, 1 / (p - p * p + np.float32(RARE))
+    """``skew`` is 1 − 2p and ``spread`` is p(1 − p), at the pooled frequency."""
+    weight = 1 / (spread + np.float32(RARE))
     together += of_pairs / np.maximum(total - 1, 1)
     terms = residual * skew, together, variance * (2 + skew * skew * weight), of_pairs
-    return [np.einsum("vs,vs->s", term, weight) for term in terms]
+    ones = np.ones(len(weight), np.float32)
+    return [ones @ np.multiply(term, weight, out=term) for term in terms]

@@ -92,7 +92,7 @@ def project(data: object, options: ProjectOptions) -> xr.Dataset:
 
         fit = _fitted(fitter, genotypes, f.shrunken, whole.workers.jobs)
         stretch = stretches_of(choices[0], fit.q.size)
-        sums = sums_by_stretch(genotypes, f, fit.q, stretch)
+        sums = sums_by_stretch(genotypes, f, fit.q, stretch, whole.workers.jobs)
         positions, least_se = unbounded_positions(fit.q, sums)
         blocks = spanning_blocks(choices, positions, stretch)
         drawn = draws(analysis, scheme, blocks, stretch, options.replicates)

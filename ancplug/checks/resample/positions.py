@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancplug.model.ancestry import AncestryFit, Replicate
-from ancplug.model.arrays import Array, row_slices
+from ancplug.model.arrays import Array, distinct_rows, in_threads, row_slices
 from ancplug.model.genotypes import Genotypes
 
 TILE_CELLS = 1 << 17
@@ -29,7 +29,13 @@ class Positions:
 
 
 def sample_positions(
-    genotypes: Genotypes, q: Array, stretch: Array, draw: Replicate, near: AncestryFit | None = None
+    genotypes: Genotypes,
+    q: Array,
+    stretch: Array,
+    draw: Replicate,
+    near: AncestryFit | None = None,
+    *,
+    threads: int = 1,
 ) -> Positions:
     """One Newton step from ``q`` to the unbiased positions. ``stretch`` numbers each variant's.
 
@@ -39,9 +45,15 @@ def sample_positions(
     by_variant = np.ones(len(stretch)) if draw.variant_weights is None else draw.variant_weights
     sums = _Scores(q.astype(np.float32), by_sample.astype(np.float32), int(stretch.max()) + 1)
     order = np.argsort(stretch, kind="stable")
-    for part in row_slices((len(order), max(len(q), q.shape[1] ** 2)), TILE_CELLS):
+
+    def of_tile(part: slice) -> _Terms:
         rows = order[part]
-        sums.add(*genotypes.counts(rows, near), by_variant[rows].astype(np.float32), stretch[rows])
+        weights = by_variant[rows].astype(np.float32)
+        return sums.terms(*genotypes.counts(rows, near), weights, stretch[rows])
+
+    tiles = row_slices((len(order), max(len(q), q.shape[1] ** 2)), TILE_CELLS)
+    for terms in in_threads(of_tile, tiles, threads):
+        sums.add(terms)
     inverse, total = _inverse_curvature(sums.spread, sums.noise), sums.scores.sum(0)
     share = sums.copies / np.maximum(sums.copies.sum(0), 1)
     centred = (sums.scores - share[:, :, None] * total).swapaxes(0, 1)
@@ -56,6 +68,17 @@ def proportions(q: Array) -> Array:
     return kept
 
 
+@dataclass(frozen=True, eq=False)
+class _Terms:
+    """What a tile of variants adds to the scores of its stretches, and to the curvature."""
+
+    stretches: Array
+    scores: list[Array]
+    copies: list[Array]
+    spread: Array
+    noise: Array
+
+
 class _Scores:
     """Each sample's score in q by stretch, and the two parts of its curvature."""
 
@@ -67,32 +90,41 @@ class _Scores:
         self.copies = np.zeros((stretches, n), np.float32)
         self.spread, self.noise = np.zeros((2, n, k, k))
 
-    def add(self, counted: Array, copies: Array, weights: Array, stretch: Array) -> None:
+    def add(self, terms: _Terms) -> None:
+        self.scores[terms.stretches] += terms.scores
+        self.copies[terms.stretches] += terms.copies
+        self.spread += terms.spread
+        self.noise += terms.noise
+
+    def terms(self, counted: Array, copies: Array, weights: Array, stretch: Array) -> _Terms:
         q, drawn, pairs, k = self._q, self._weights, self._pairs, self._q.shape[1]
         residual, copies = counted.astype(np.float32), copies.astype(np.float32)
         pooled = np.clip((residual @ drawn + 1e-3) / (copies @ drawn + 2e-3), 0, 1)
         precision = weights[:, None] / (pooled * (1 - pooled) + 1 / drawn.sum())
         residual -= copies * pooled
 
-        gram = (copies @ pairs).reshape(-1, k, k) + PRIOR_COPIES * np.eye(k, dtype=np.float32)
-        inverse = np.linalg.inv(gram)
+        gram = (distinct_rows(copies) @ pairs).reshape(-1, k, k)
+        inverse = np.linalg.inv(gram + PRIOR_COPIES * np.eye(k, dtype=np.float32))
+        inverse = np.ascontiguousarray(np.broadcast_to(inverse, (len(copies), k, k)))
         f = np.einsum("lij,lj->li", inverse, residual @ (q * drawn))
         residual -= copies * (f @ q.T)
         leverage = copies * (inverse.reshape(-1, k * k) @ pairs.T)
         variance = residual * residual / np.maximum(1 - leverage, 0.05)
         f_noise = inverse @ (variance @ (pairs * drawn)).reshape(-1, k, k) @ inverse
 
-        self.spread += (copies.T @ (_outer(f) * precision)).reshape(-1, k, k)
+        spread = (copies.T @ (_outer(f) * precision)).reshape(-1, k, k)
         f_noise, inverse = (each.reshape(-1, k * k) * precision for each in (f_noise, inverse))
         f *= precision
         starts = np.flatnonzero(np.diff(stretch, prepend=-1))
+        scores, depths, all_noise = [], [], np.zeros_like(spread)
         for rows in map(slice, starts, [*starts[1:], None]):
             noise = (copies[rows].T @ f_noise[rows]).reshape(-1, k, k)
             own_pull = (variance[rows].T @ inverse[rows] * drawn).reshape(-1, k, k)
             bias = np.einsum("nij,nj->ni", own_pull - noise, q)
-            self.scores[stretch[rows.start]] += residual[rows].T @ f[rows] - bias
-            self.copies[stretch[rows.start]] += weights[rows] @ copies[rows]
-            self.noise += noise
+            scores.append(residual[rows].T @ f[rows] - bias)
+            depths.append(weights[rows] @ copies[rows])
+            all_noise += noise
+        return _Terms(stretch[starts], scores, depths, spread, all_noise)
 
 
 def _outer(rows: Array) -> Array:

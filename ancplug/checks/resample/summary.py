@@ -100,7 +100,7 @@ def calls_by_sample(genotypes: Genotypes, blocks: Blocks) -> tuple[Array, Array]
         starts = np.flatnonzero(np.diff(block, prepend=-1))
         present = genotypes.calls[order[rows]] != 0
         called = np.logical_or.reduceat(present, starts)
-        calls += present.sum(0)
+        calls += present.sum(0, np.int32)
         # A block that spans two chunks counts once.
         count += called.sum(0) - (called[0] & (last_block == block[0]))
         last_block[called[-1]] = block[-1]

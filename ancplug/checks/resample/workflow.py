@@ -178,7 +178,9 @@ def _measure_blocks(
 ) -> tuple[Refitting, Corrected]:
     """One pass gives the blocks' length, the replicates' starts and the intervals' centres."""
     stretch = stretches_of(bootstrap.block_choices[0], fit.q.size)
-    positions = sample_positions(analysis.genotypes, fit.q, stretch, Replicate(), fit)
+    positions = sample_positions(
+        analysis.genotypes, fit.q, stretch, Replicate(), fit, threads=analysis.workers.jobs
+    )
     blocks = spanning_blocks(bootstrap.block_choices, positions, stretch)
     by_block = Positions(positions.q, shifts_by_block(positions.shifts, stretch, blocks))
     centre = corrected(by_block, analysis.supervision)

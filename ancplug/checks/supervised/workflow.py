@@ -14,17 +14,19 @@ from ancplug.model.blocks import default_choices
 
 def supervised_result(analysis: Analysis) -> xr.Dataset:
     """Empty if the analysis is not supervised."""
-    from scipy.special import stdtr
-
     supervision, genotypes = analysis.supervision, analysis.genotypes
     if supervision is None:
         return xr.Dataset()
+    from scipy.special import stdtr
+
     held = np.flatnonzero(supervision.held)
     own = np.arange(len(held)), supervision.held_at[held]
     choices = default_choices(genotypes.variants)
     stretch = stretches_of(choices[0], supervision.held_q.size)
     references = genotypes.take(samples=held)
-    positions = sample_positions(references, supervision.held_q, stretch, Replicate())
+    positions = sample_positions(
+        references, supervision.held_q, stretch, Replicate(), threads=analysis.workers.jobs
+    )
     blocks = spanning_blocks(choices, positions, stretch)
     shifts = shifts_by_block(positions.shifts, stretch, blocks)
 

@@ -96,13 +96,14 @@ def _write_array(archive: zipfile.ZipFile, name: str, array: Array) -> str:
     # Fixed-width text would pad a million alleles to the length of the longest.
     member = f"variables/{name}.{'json' if array.dtype == object else 'npy'}"
     entry = zipfile.ZipInfo(member)
-    if _is_worth_compressing(array):
-        entry.compress_type = zipfile.ZIP_DEFLATED
+    compression = zipfile.ZIP_DEFLATED if _is_worth_compressing(array) else zipfile.ZIP_STORED
+    if array.dtype == object:
+        text = json.dumps(array.ravel().tolist(), default=bytes.decode)
+        archive.writestr(entry, text, compression, compresslevel=1)
+        return member
+    entry.compress_type = compression
     with archive.open(entry, "w", force_zip64=True) as stream:
-        if array.dtype == object:
-            stream.write(json.dumps(array.ravel().tolist(), default=bytes.decode).encode())
-        else:
-            np.save(stream, array, allow_pickle=False)
+        np.save(stream, array, allow_pickle=False)
     return member
 
 
