@@ -11,7 +11,7 @@ from ancplug.errors import InputError
 from ancplug.io.runs.collection import RunSet
 from ancplug.io.runs.named_rows import STRUCTURE_NAME_LENGTH, refuse_misplaced, rows_by_id
 from ancplug.io.runs.samples import read_fam
-from ancplug.io.tables.labels import has_own_ids, read_labels
+from ancplug.io.tables.labels import read_labels, refuse_ids
 from ancplug.io.tables.sample_table import table_ids
 from ancplug.io.tables.spellings import one_spelling
 from ancplug.model.arrays import Array
@@ -29,11 +29,9 @@ def described_samples(found: RunSet, options: AlignOptions) -> tuple[Samples, tu
     if options.labels is not None:
         if cut_names and found.named:
             samples = replace(samples, id=_whole_names(samples.id, options.labels))
-        if not found.named and has_own_ids(options.labels, len(samples.id)):
-            raise InputError(
-                "The labels have IDs, but the runs name no samples, so the two cannot be joined. "
-                f"{FAM_ADVICE} If the table of labels is in that order, give it to --fam too."
-            )
+        if not found.named:
+            advice = f"{FAM_ADVICE} If the table of labels is in that order, give it to --fam too."
+            refuse_ids(options.labels, len(samples.id), advice)
         known = samples if found.named else len(samples.id)
         label, how = read_labels(options.labels, known, options.label_column)
         samples = replace(samples, label=label)

@@ -11,6 +11,7 @@ from ancplug.checks.align.agreement import group_agreement, rivals
 from ancplug.checks.align.stored_modes import modes_by_k, run_count
 from ancplug.checks.analysis import Analysis
 from ancplug.checks.holdout import variables as held
+from ancplug.checks.holdout.choice import tied_ks
 from ancplug.checks.residual.workflow import ResidualPlan, misfit_facts
 from ancplug.model.ancestry import AncestryFit
 from ancplug.numerics.residuals import UNLABELLED, Groups
@@ -31,7 +32,7 @@ def misfit_by_k(
 
 def k_rows(held_out: xr.Dataset, aligned: xr.Dataset, misfits: Sequence[Row]) -> list[Row]:
     """``None`` stands for what could not be judged."""
-    modes, rows = modes_by_k(aligned), []
+    modes, tied, rows = modes_by_k(aligned), tied_ks(held_out), []
     for misfit in misfits:
         k, judged = misfit["k"], misfit.get("judged", False)
         candidate = held.K.of(held_out).tolist().index(k)
@@ -40,7 +41,7 @@ def k_rows(held_out: xr.Dataset, aligned: xr.Dataset, misfits: Sequence[Row]) ->
             {
                 "k": k,
                 "loss": float(held.LOSS.of(held_out)[candidate, 0]),
-                "tied": bool(held.TIED.of(held_out)[candidate]),
+                "tied": k in tied,
                 "runs": run_count(modes[k]),
                 "modes": len(modes[k]),
                 "residual_axis": misfit["axis_strength"] if judged else None,

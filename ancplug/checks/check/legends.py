@@ -11,7 +11,8 @@ def legends(result: xr.Dataset) -> dict[str, Legend]:
             "The values of K side by side",
             {
                 "loss": "The error in predicting held-out genotypes. Lower is better.",
-                "tied": "Whether this K predicts as well as the best, within sampling error.",
+                "tied": "Whether this K predicts as well as the best of those scored, within "
+                "sampling error. The neighbours of a single K are scored too.",
                 "runs": "The runs made from different starts.",
                 "modes": "The distinct solutions that they found.",
                 "residual_axis": "The strongest structure left in the residuals (the leading "

@@ -26,9 +26,13 @@ def ties(difference: Array, error: Array, negligible: float) -> Array:
 
 
 def supported_k(result: xr.Dataset) -> int:
-    """The smallest K that ties with the best of all scored, whether asked for or not."""
+    return min(tied_ks(result))
+
+
+def tied_ks(result: xr.Dataset) -> list[int]:
+    """The K that tie with the best of all scored, whether asked for or not."""
     totals = stored.BY_BLOCK.total.of(result)[:, 0]
     best = totals[totals.sum(1).argmin()]
     difference, error = mean_and_error(totals - best, stored.BY_BLOCK.calls.of(result)[None])
     tied = ties(difference, error, provenance(result)["holdout"].get("negligible", 0))
-    return int(stored.K.of(result)[tied].min())
+    return [int(k) for k in stored.K.of(result)[tied]]

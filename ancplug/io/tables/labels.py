@@ -42,10 +42,14 @@ def read_labels(
     return labels, (*notes, note)
 
 
-def has_own_ids(source: object, count: int) -> bool:
-    """Whether labels stand beside IDs, and so may be in any order. A .fam is in the fitted one."""
+def refuse_ids(source: object, count: int, advice: str) -> None:
+    """For runs that name no samples. Labels beside IDs may be in any order, except in a .fam."""
     table = read_sample_table(source, Samples.numbered(count), "labels", ids="ignored")
-    return bool(table.join.columns) and len(table.header) > 1 and tuple(table.header) != FAM_COLUMNS
+    if table.join.columns and len(table.header) > 1 and tuple(table.header) != FAM_COLUMNS:
+        raise InputError(
+            "The labels have IDs, but the runs name no samples, so the two cannot be joined. "
+            f"{advice}"
+        )
 
 
 def _label_column(table: SampleTable) -> int:

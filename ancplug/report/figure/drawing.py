@@ -19,7 +19,7 @@ from ancplug.checks.stored import plain_result
 from ancplug.checks.variables import FAMILY_ID, LABEL, SAMPLE_ID, Q
 from ancplug.errors import InputError
 from ancplug.io.results.store import load_result
-from ancplug.io.tables.labels import has_own_ids, read_labels
+from ancplug.io.tables.labels import read_labels, refuse_ids
 from ancplug.model.arrays import Array
 from ancplug.model.genotypes import Samples
 from ancplug.model.provenance import provenance
@@ -87,11 +87,9 @@ def _labelled(result: xr.Dataset, options: PlotOptions) -> xr.Dataset:
     family = FAMILY_ID.of(result) if FAMILY_ID.is_in(result) else None
     samples = Samples(ids, np.arange(len(ids)), len(ids), family)
     unnamed = np.array_equal(ids, Samples.numbered(len(ids)).id) and "fit" not in provenance(result)
-    if unnamed and has_own_ids(options.labels, len(ids)):
-        raise InputError(
-            "The labels have IDs, but the runs name no samples, so the two cannot be joined. "
-            "Run align again with --fam (fam=), or give one label a row in the runs' order."
-        )
+    if unnamed:
+        advice = "Run align again with --fam (fam=), or give one label a row in the runs' order."
+        refuse_ids(options.labels, len(ids), advice)
     labels, _ = read_labels(options.labels, len(ids) if unnamed else samples, options.label_column)
     return result.assign({LABEL.name: (LABEL.dimensions, labels)})
 
