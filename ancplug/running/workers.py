@@ -1,10 +1,11 @@
 """Runs independent tasks on one set of genotypes, in order and with the same result anywhere."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,8 @@ from ancplug.running.saved_work import fingerprint, is_saved, load_task, save_ta
 
 # Below this many genotypes × tasks, starting worker processes costs more than it saves.
 SMALL_WORK = 3_000_000
-# A lone task that reads fewer genotypes takes seconds, to which saving it would add a tenth.
-WORTH_SAVING = 100_000_000
+QUICK_SECONDS = 5
+"""A job's only task is not saved if it was this quick, since naming its file would add much."""
 TASKS_AHEAD, BYTES_AHEAD = 4, 64 << 20
 
 
@@ -71,16 +72,21 @@ class Workers:
         ``shared`` is sent once a worker. ``work`` is the genotypes that all tasks read together,
         if each does not read them all. With ``save``, finished tasks go to the checkpoint folder.
         """
-        paths = []
-        genotypes = self._genotypes.n_variants * self._genotypes.n_samples
-        worth_saving = len(tasks) > 1 or len(tasks) * genotypes >= WORTH_SAVING
-        if save and self._checkpoint and worth_saving:
-            paths = task_files(self._checkpoint, self._fingerprint, function, shared, tasks)
-        saved = {number for number, path in enumerate(paths) if is_saved(path)}
+        folder = self._checkpoint if save else None
+        is_lone = len(tasks) == 1 and folder is not None and not any(folder.glob("*.npz"))
+
+        @cache
+        def paths() -> list[Path]:
+            if folder is None or not tasks:
+                return []
+            return task_files(folder, self._fingerprint, function, shared, tasks)
+
+        saved = set() if is_lone else {n for n, path in enumerate(paths()) if is_saved(path)}
         unsaved = {number: task for number, task in enumerate(tasks) if number not in saved}
         if work is None:
-            work = len(unsaved) * genotypes
+            work = len(unsaved) * self._genotypes.n_variants * self._genotypes.n_samples
         early: dict[int, dict[str, Array]] = {}
+        began = time.monotonic()
         with (
             closing(self._run(function, unsaved, shared, work)) as finishing,
             self.progress.stage(label, len(tasks), len(saved)) as advance,
@@ -89,11 +95,12 @@ class Workers:
                 # A task is saved when it ends, not when its turn comes.
                 while number in unsaved and number not in early:
                     finished, arrays = next(finishing)
-                    if paths:
-                        save_task(paths[finished], arrays)
+                    is_quick = is_lone and time.monotonic() < began + QUICK_SECONDS
+                    if not is_quick and paths():
+                        save_task(paths()[finished], arrays)
                     early[finished] = arrays
                     advance()
-                yield early.pop(number) if number in unsaved else load_task(paths[number])
+                yield early.pop(number) if number in unsaved else load_task(paths()[number])
 
     def close(self) -> None:
         if self._pool is not None:

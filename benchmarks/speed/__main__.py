@@ -5,7 +5,7 @@ import fnmatch
 from dataclasses import astuple
 from functools import partial
 
-from benchmarks.speed import own, peers, whole_job
+from benchmarks.speed import features, own, peers, whole_job
 
 CASES = {
     **{f"check-{name}": partial(whole_job.check, name=name) for name in whole_job.LARGEST_K},
@@ -13,6 +13,7 @@ CASES = {
     **{f"fit-{name}": partial(peers.fit, name=name) for name in peers.FITS},
     **{case.__name__: case for case in (peers.folds, peers.bootstrap, peers.pipeline, peers.align)},
     **{name: partial(peers.likelihoods, name=name) for name in peers.LOW_DEPTH},
+    "features": features.features,
     "prune": peers.prune,
     "supervised": peers.supervised,
     "project": peers.project,
@@ -21,7 +22,7 @@ CASES = {
     **{name: partial(own.in_process, case=name) for name in ("interfaces", "correlation")},
     **{
         c.__name__: c
-        for c in (own.scaling, own.growth, own.start, own.report, own.memory, own.capped)
+        for c in (own.scaling, own.growth, own.start, own.report, own.memory, own.dozen, own.capped)
     },
 }
 

@@ -29,6 +29,9 @@ SIMULATED = {
     "scan": {"samples": 5_000, "variants": 50_000, "k": 2, "fst": 0.01},
     "scan-missing": {"samples": 5_000, "variants": 50_000, "k": 2, "fst": 0.01, "missing": 0.02},
     "scan-small": {"samples": 5_000, "variants": 5_000, "k": 2, "fst": 0.01},
+    "small": {"samples": 80, "variants": 6_000, "k": 3},
+    "patchy": {"samples": 1_200, "variants": 70_000, "k": 4, "missing": 0.15, "linkage": 0.6},
+    "dozen": {"samples": 12, "variants": 3_500_000, "k": 2},
     "huge": {"samples": 5_000, "variants": 200_000, "k": 3},
 }
 LOW_DEPTH = {

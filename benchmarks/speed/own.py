@@ -101,13 +101,25 @@ def _peak(command, cores):
 def memory(cores):
     plan = {"tall": ("fit", "holdout", "resample", "residual"), "wide": ("fit", "residual")}
     for name, commands in (plan | {"scan-small": ["calibrate"], "scan": ["calibrate"]}).items():
-        cells = SIMULATED[name]["samples"] * SIMULATED[name]["variants"]
         for command in commands:
-            arguments, out = ancplug_command(*_commands(name)[command])
-            peak = _peak(arguments, cores)
-            limit = cells + 500 * MB + load_result(out).nbytes
-            work = f"Peak memory, {command}: {describe(name)}"
-            yield Row(work, cores, f"{peak / MB:.0f} MB", "", "", f"at most {limit / MB:.0f} MB")
+            yield _footprint(name, _commands(name)[command], cores)
+
+
+def dozen(cores):
+    """A small file with millions of variants, whose results are far larger than it is."""
+    scan = ("calibrate", bed("dozen"), "--pheno", trait("dozen")[0])
+    for arguments in (scan, ("check", bed("dozen"), "-k", "2-3")):
+        yield _footprint("dozen", arguments, cores)
+
+
+def _footprint(name, arguments, cores):
+    command, out = ancplug_command(*arguments)
+    peak = _peak(command, cores)
+    cells = SIMULATED[name]["samples"] * SIMULATED[name]["variants"]
+    limit = f"at most {(cells + 500 * MB + load_result(out).nbytes) / MB:.0f} MB"
+    written = sum(path.stat().st_size for path in out.rglob("*"))
+    work = f"Peak memory, {arguments[0]}: {describe(name)}"
+    return Row(work, cores, f"{peak / MB:.0f} MB", "", "", limit, f"writes {written / MB:.0f} MB")
 
 
 def capped(cores):

@@ -39,8 +39,8 @@ def pinned(command, cores: int) -> list[str]:
     return ["taskset", "-c", chosen, *map(str, command)]
 
 
-def run(command, cores: int, *, threads=None, timeout=None) -> tuple[float, str]:
-    """Wall seconds and output. A program that is cut off at ``timeout`` takes infinitely long."""
+def run(command, cores: int, *, threads=None, timeout=None, log=False) -> tuple[float, str]:
+    """Wall seconds, and the output or the ``log``. A run cut off at ``timeout`` takes for ever."""
     start = time.perf_counter()
     try:
         done = subprocess.run(
@@ -54,7 +54,7 @@ def run(command, cores: int, *, threads=None, timeout=None) -> tuple[float, str]
         return math.inf, ""
     if done.returncode:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
-    return time.perf_counter() - start, done.stdout
+    return time.perf_counter() - start, done.stderr if log else done.stdout
 
 
 def best(command, cores: int, **options) -> tuple[float, str]:

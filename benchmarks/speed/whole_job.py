@@ -1,5 +1,6 @@
 """The job that users run, over a range of K, against one fastmixture2 run at each K."""
 
+import re
 from functools import cache
 
 import pandas as pd
@@ -29,13 +30,15 @@ def check(cores, name):
     # Only the wolves are small enough for the report to count.
     for report in (True, False) if name == "wolves" else (True,):
         command, folder = ancplug_command("check", bed(name), "-k", f"2-{ks[-1]}", report=report)
-        ours, _ = run(command, cores)
+        command.remove("--quiet")
+        ours, log = run(command, cores, log=True)
+        forecast = re.search(r"should take about (.*?),", log)[1]
         chosen = library.provenance(library.load_result(folder))["check"]["k"]
         runs = table(folder, "fits")
         leads = (runs.groupby("k")["loglik"].max() - theirs["loglik"]).loc[:chosen]
         agreement = (
             f"{len(runs)} runs; log-likelihoods {leads.min():+.2f} to {leads.max():+.2f} at "
-            f"K=2–{chosen}"
+            f"K=2–{chosen}; forecast {forecast}"
         )
         work = f"check{'' if report else ' with no report'}, K=2–{ks[-1]}: {describe(name)}"
         seconds, agrees = theirs["seconds"].sum(), leads.min() >= -0.1

@@ -44,7 +44,7 @@ class Witness:
 
 CHECKS = {
     "fit": (ancplug.fit, {"k": "2-3", "runs": 3}),
-    "holdout": (ancplug.holdout, {"k": "2-3", "folds": 3}),
+    "holdout": (ancplug.holdout, {"k": "2-5", "folds": 3}),
     "resample": (ancplug.resample, {"k": 3, "replicates": 12}),
     "scan": (ancplug.calibrate, {"pheno": np.arange(60) % 3 == 0, "repeats": 0}),
     "plugins": (ancplug.holdout, {"k": 3, "folds": 3, "fitter": "snmf", "score": "spherical"}),

@@ -144,6 +144,7 @@ def test_a_broken_runs_fits_outlast_another_command(cli, fixtures, tmp_path, mon
 
     common = (fixtures / "small", "-k", 2, "--no-report", "-o", tmp_path)
     with monkeypatch.context() as broken:
+        broken.setattr("ancplug.running.workers.QUICK_SECONDS", 0)
         broken.setattr("ancplug.report.output.write_matrix", fail)
         assert cli("fit", *common).exit_code == 2
     saved = list(tmp_path.glob(".ancplug-work/**/*.npz"))

@@ -106,6 +106,13 @@ def test_no_advice_asks_for_a_k_that_was_tried(simulated):
     )
 
 
+@pytest.mark.parametrize(("k", "tied"), [(2, False), (3, True)])
+def test_a_single_k_is_as_good_as_the_best_only_if_its_neighbours_are_no_better(simulated, k, tied):
+    result = ancplug.check(simulated[0], k=k, **QUICK)
+    assert ancplug.tables(result)["by_k"]["tied"].tolist() == [tied]
+    assert ("genotypes better" in ancplug.provenance(result)["check"]["reason"]) != tied
+
+
 @pytest.mark.parametrize(("k", "words"), [("1-2", "still improving"), ("1-5", "as on a cline")])
 def test_a_cline_has_no_true_k(k, words):
     rng = np.random.default_rng(0)

@@ -188,7 +188,8 @@ def test_earlier_results_stay_only_while_they_hold(dataset):
 
 def test_a_sorted_dataset_is_checked_further_row_for_row(dataset):
     nameless = dataset.drop_vars(["sample_id", "variant_id", "variant_position"])
-    data = ancplug.residual(ancplug.fit(nameless, k=2, runs=2, **QUIET), **QUIET)
+    # Aligning numbers the components by size, so that aligning again cannot swap them.
+    data = ancplug.residual(ancplug.align(ancplug.fit(nameless, k=2, runs=2, **QUIET)), **QUIET)
     backwards = data.isel(samples=slice(None, None, -1), variants=slice(None, None, -1))
     for again in (ancplug.residual(backwards, **QUIET), ancplug.align(backwards)):
         for name in ("ancestry_q", "ancestry_f"):

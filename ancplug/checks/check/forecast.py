@@ -17,7 +17,7 @@ from ancplug.model.genotypes import Genotypes
 from ancplug.numerics.likelihood import log_likelihood
 
 TIMED_SECONDS = 0.1
-SUPPORTED_SWEEPS, MOST_SWEEPS, REPLICATE_SWEEPS = 18, 120, 2.5
+SUPPORTED_SWEEPS, MOST_SWEEPS, REPLICATE_SWEEPS = 15, 70, 2.5
 RESIDUAL_COST, PAIR_COST, WRITING_COST, REPORT_COST = 8, 0.004, 100, 1.2e9
 
 
