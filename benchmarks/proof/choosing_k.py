@@ -20,10 +20,9 @@ SAMPLES, VARIANTS, TRUE_KS, FSTS = 150, 16_000, (2, 3, 4, 5, 6), (0.01, 0.03, 0.
 POPULATION_SIZE, CONTIGS, CONTIG_LENGTH = 10_000, 40, 1_000_000
 
 
-def from_model(k, fst, seed, **extras):
-    return ancplug.simulate(samples=SAMPLES, variants=VARIANTS, k=k, fst=fst, seed=seed, **extras)[
-        0
-    ]
+def from_model(k, fst, seed, samples=SAMPLES, variants=VARIANTS, **extras):
+    size = {"samples": samples, "variants": variants}
+    return ancplug.simulate(**size, k=k, fst=fst, seed=seed, **extras)[0]
 
 
 def from_coalescent(k, fst, seed):
@@ -63,6 +62,8 @@ ROWS.append(("no structure", from_model, (1,), FSTS[:1]))
 for complication, simulator in COMPLICATIONS.items():
     ROWS.append((complication, simulator, TRUE_KS, FSTS))
     ROWS.append((f"{complication}, no structure", simulator, (1,), FSTS[:1]))
+few = partial(from_model, samples=16, variants=80_000)
+ROWS.append(("16 samples and 80,000 variants", few, (2, 3), (0.03, 0.1, 0.4)))
 
 
 @dataclass(frozen=True)

@@ -106,6 +106,14 @@ def test_no_advice_asks_for_a_k_that_was_tried(simulated):
     )
 
 
+@pytest.mark.parametrize(("samples", "k", "fst"), [(9, 2, 0.1), (12, 2, 0.03), (20, 3, 0.4)])
+def test_a_few_admixed_samples_with_many_variants_add_no_component(samples, k, fst):
+    size = {"samples": samples, "variants": 1_000_000 // samples}
+    genotypes, _ = ancplug.simulate(**size, k=k, fst=fst, seed=samples)
+    result = ancplug.holdout(genotypes, k=[k, k + 1], score="log", jobs=1, progress=False)
+    assert ancplug.provenance(result)["holdout"]["chosen_k"] == k
+
+
 @pytest.mark.parametrize(("k", "tied"), [(2, False), (3, True)])
 def test_a_single_k_is_as_good_as_the_best_only_if_its_neighbours_are_no_better(simulated, k, tied):
     result = ancplug.check(simulated[0], k=k, **QUICK)

@@ -1,4 +1,4 @@
-"""A fit for prediction alone: Q from the principal components, F shrunk, and one step in Q.
+"""A fit for prediction alone: Q from the principal components, and F shrunk.
 
 Near its optimum the likelihood hardly changes a prediction, and above the true K the ascent
 spends nearly all its time on components that shrinking will remove.
@@ -24,6 +24,7 @@ MOST_SAMPLES_FOR_PAIRS = 1_500
 PASSES, SPARE_AXES = 8, 12
 LINKED_VARIANTS = 100
 AXES_AT_ONCE = 8
+TRACE = 0.05
 
 _KNOWN_SCORES: WeakKeyDictionary[Genotypes, dict[tuple[int, bytes | None], Array]]
 _KNOWN_SCORES = WeakKeyDictionary()
@@ -38,11 +39,21 @@ def rough_fit(
         return AncestryFit(q, shrunken_frequencies(genotypes, q, sample_weights=sample_weights))
     q = _principal_q(genotypes, k, sample_weights)
     f = shrunken_frequencies(genotypes, q, sample_weights=sample_weights)
-    # Least squares leaves traces of ancestry that are costly where components have fixed alleles.
+    return AncestryFit(_without_traces(genotypes, q, f), f)
+
+
+def _without_traces(genotypes: Genotypes, q: Array, f: Array) -> Array:
+    """Least squares leaves traces of ancestry that are costly where components have fixed alleles.
+
+    A Newton step shows which to lower. The rest of that step is left out: F has seen these very
+    calls, so among few samples it would push the admixed ones to the corners.
+    """
     weights = np.ones(genotypes.n_variants, np.float32)
-    likelihood = Likelihood(genotypes.calls, k, weights, None, move_f=False)
+    likelihood = Likelihood(genotypes.calls, q.shape[1], weights, None, move_f=False)
     sweep = likelihood.sweep(q, np.ascontiguousarray(f.T.clip(LOW, HIGH)), f_share=0.0)
-    return AncestryFit(simplex_step(sweep.curvature, sweep.gradient, q)[0], f)
+    stepped = simplex_step(sweep.curvature, sweep.gradient, q)[0]
+    lowered = np.where(q < TRACE, np.minimum(q, stepped), q)
+    return np.asarray(lowered / lowered.sum(1, keepdims=True))
 
 
 def _principal_q(genotypes: Genotypes, k: int, sample_weights: Array | None) -> Array:
