@@ -61,11 +61,13 @@ class ProcessPool:
             self._executor.shutdown()
         self.size = size
         limits = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+        # loky would take mapped genotypes for a leak, and restart the worker with a warning.
+        no_restarts = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
         self._executor = loky.ProcessPoolExecutor(
             size,
             initializer=_start_worker,
             initargs=(os.getpid(), self._modules),
-            env=dict.fromkeys((*limits, "VECLIB_MAXIMUM_THREADS"), "1"),
+            env=dict.fromkeys((*limits, "VECLIB_MAXIMUM_THREADS"), "1") | no_restarts,
         )
 
     def start(self) -> None:

@@ -39,7 +39,7 @@ class Workers:
             None if client is None else ClusterPool(client)
         )
         self._on_cluster = client is not None
-        self._genotypes_handle: object = None
+        self._handles: dict[Genotypes, object] = {}
 
     @cached_property
     def jobs(self) -> int:
@@ -66,11 +66,13 @@ class Workers:
         label: str,
         save: bool = True,
         work: float | None = None,
+        genotypes: Genotypes | None = None,
     ) -> Iterator[dict[str, Array]]:
         """Yield ``function(genotypes, shared, task, threads)`` for each task, in order.
 
         ``shared`` is sent once a worker. ``work`` is the genotypes that all tasks read together,
         if each does not read them all. With ``save``, finished tasks go to the checkpoint folder.
+        ``genotypes`` is a lighter copy of the analysis's, where that is all that the tasks need.
         """
         folder = self._checkpoint if save else None
         is_lone = len(tasks) == 1 and folder is not None and not any(folder.glob("*.npz"))
@@ -88,7 +90,9 @@ class Workers:
         early: dict[int, dict[str, Array]] = {}
         began = time.monotonic()
         with (
-            closing(self._run(function, unsaved, shared, work)) as finishing,
+            closing(
+                self._run(function, genotypes or self._genotypes, unsaved, shared, work)
+            ) as finishing,
             self.progress.stage(label, len(tasks), len(saved)) as advance,
         ):
             for number in range(len(tasks)):
@@ -105,7 +109,7 @@ class Workers:
     def close(self) -> None:
         if self._pool is not None:
             self._pool.close()
-        self._pool = self._genotypes_handle = None
+        self._pool, self._handles = None, {}
 
     @cached_property
     def _fingerprint(self) -> str:
@@ -115,21 +119,26 @@ class Workers:
         return self._jobs is None and self._pool is None and work < SMALL_WORK
 
     def _run(
-        self, function: TaskFunction, tasks: dict[int, Any], shared: object, work: float
+        self,
+        function: TaskFunction,
+        genotypes: Genotypes,
+        tasks: dict[int, Any],
+        shared: object,
+        work: float,
     ) -> Generator[tuple[int, dict[str, Array]], None, None]:
         """Yield each task's number and result as it ends."""
         too_small = self._too_small(work)
         if not self._on_cluster and (len(tasks) == 1 or too_small or self.jobs == 1):
             threads = 1 if too_small else self.jobs
             for number, task in tasks.items():
-                yield number, run_task(function, self._genotypes, shared, task, threads)
+                yield number, run_task(function, genotypes, shared, task, threads)
             return
         size = min(self.jobs, len(tasks))
         pool = self._pool = self._pool or ProcessPool(size)
         if isinstance(pool, ProcessPool):
             pool.grow_to(size)
-        if self._genotypes_handle is None:
-            self._genotypes_handle = pool.share(self._genotypes)
+        if genotypes not in self._handles:
+            self._handles[genotypes] = pool.share(genotypes)
         handle = pool.share(shared)
         waiting = deque(tasks)
         running: dict[Any, int] = {}
@@ -141,7 +150,7 @@ class Workers:
             furthest = oldest + max(queue, BYTES_AHEAD // largest if largest else 0)
             while waiting and waiting[0] < furthest and len(running) < queue:
                 number = waiting.popleft()
-                future = pool.submit(function, self._genotypes_handle, handle, tasks[number])
+                future = pool.submit(function, self._handles[genotypes], handle, tasks[number])
                 running[future] = number
             for future in sorted(pool.wait(list(running)), key=running.__getitem__):
                 arrays = pool.result(future)

@@ -56,14 +56,17 @@ def test_the_default_runs_are_the_first_of_a_given_number_on_any_cores():
     assert shared.equals(fits["loglik"][shared.index])
 
 
-@pytest.mark.parametrize(("aligner", "ks_with_p"), [("q", {3}), ("both", {2, 3, 4})])
+@pytest.mark.parametrize(
+    ("aligner", "most", "ks_with_p"),
+    [("q", 3000, {3}), ("q", 1000, set()), ("both", 1000, {2, 3, 4})],
+)
 def test_on_large_data_only_the_examined_k_keeps_its_modes_frequencies(
-    monkeypatch, aligner, ks_with_p
+    monkeypatch, aligner, most, ks_with_p
 ):
     genotypes, _ = ancplug.simulate(samples=45, variants=700, k=3, fst=0.2, seed=4)
     options = QUICK | {"k": "2-4", "runs": 2, "jobs": 1, "aligner": aligner, "refits": 0}
     small = ancplug.check(genotypes, **options)
-    monkeypatch.setattr(replication, "MOST_FREQUENCIES", 1000)
+    monkeypatch.setattr(replication, "MOST_FREQUENCIES", most)
     large = ancplug.check(genotypes, **options)
     assert set(large["align_k"].values[large["align_f_run"].values]) == ks_with_p
     for name in ("fit_q", "fit_best_f", "ancestry_f", "align_mode"):

@@ -13,6 +13,7 @@ from ancplug.checks.calibrate.study import Study
 from ancplug.checks.calibrate.tasks import BATCH_CELLS, Scan, batch_cells, scan_variants
 from ancplug.model.arrays import row_slices
 from ancplug.model.diagnostic import Context
+from ancplug.model.genotypes import Genotypes, Variants
 from ancplug.model.logistic import SharedColumns
 from ancplug.numerics.logistic.firth import firth
 from ancplug.numerics.logistic.separation import separated_samples
@@ -71,13 +72,24 @@ def scan(
     work = calls * WORK_PER_CALL
     parts = analysis.workers.map(
         scan_variants,
-        tasks,
+        [(rows, genotypes.variants.id[rows]) for rows in tasks],
         shared=shared,
         label="Scanning",
         save=False,
         work=work,
+        genotypes=_with_contigs_alone(genotypes),
     )
     table = Rows(genotypes.n_variants)
     for rows, part in zip(tasks, parts, strict=True):
         table.put_arrays(rows, part)
     return table
+
+
+def _with_contigs_alone(genotypes: Genotypes) -> Genotypes:
+    """Millions of variants' names would take most of each worker's memory."""
+    bare = replace(
+        Variants.numbered(0),
+        contig=genotypes.variants.contig,
+        contig_names=genotypes.variants.contig_names,
+    )
+    return replace(genotypes, variants=bare)

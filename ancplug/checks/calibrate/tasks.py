@@ -74,11 +74,15 @@ class _Variants:
         return _Variants(self.rows[chosen], self.copies[chosen], [c[chosen] for c in self.coded])
 
 
-def scan_variants(genotypes: Genotypes, scan: Scan, task: slice, threads: int) -> dict[Any, Array]:
-    scan = replace(scan, context=replace(scan.context, variant_id=genotypes.variants.id[task]))
-    table = Rows.of_variants(task.stop - task.start, firth=scan.firth)
+def scan_variants(
+    genotypes: Genotypes, scan: Scan, task: tuple[slice, Array], threads: int
+) -> dict[Any, Array]:
+    """The table for some rows. Their IDs come with the task, since the genotypes have none."""
+    task_rows, ids = task
+    scan = replace(scan, context=replace(scan.context, variant_id=ids))
+    table = Rows.of_variants(len(ids), firth=scan.firth)
     copies, cells = (
-        read_copies(genotypes, task, scan.study.samples),
+        read_copies(genotypes, task_rows, scan.study.samples),
         batch_cells(len(scan.study.samples)),
     )
     table.put(slice(None), variant_counts(copies, scan.outcome))

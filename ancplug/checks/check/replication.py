@@ -24,7 +24,7 @@ RECURRENCES = 5
 SAME_OPTIMUM = 0.1
 """Runs whose log-likelihoods differ by less than this have reached the same optimum."""
 MOST_FREQUENCIES = 3_000_000
-"""Variants × components at all K, above which the data are large."""
+"""The most variants × components for which every run keeps its F."""
 
 REASONS = {
     "specified": "as was asked",
@@ -70,10 +70,11 @@ class Replication:
 def replicate_runs(
     analysis: Analysis, ks: Sequence[int], replication: Replication, fitter: Fitter, aligner: Plugin
 ) -> list[Run]:
-    """On large data, the runs' F is compared only at the K examined, if the aligner allows."""
-    large = analysis.genotypes.n_variants * sum(ks) > MOST_FREQUENCIES
-    trial = Run("", AncestryFit(np.eye(2), np.eye(2)))
-    every_f = [replication.examined] if large and not needs_frequencies(aligner, [trial]) else ks
+    """On large data, the runs' F is compared at the K examined or at none, if the aligner can."""
+    trial, every_f = Run("", AncestryFit(np.eye(2), np.eye(2))), ks
+    most_components = MOST_FREQUENCIES / analysis.genotypes.n_variants
+    if sum(ks) > most_components and not needs_frequencies(aligner, [trial]):
+        every_f = [replication.examined] if replication.examined <= most_components else []
     runs: list[Run] = []
     while True:
         wanted = {k: replication.needed(k, runs_at(runs, k)) for k in ks}

@@ -215,8 +215,8 @@ def _run_replicates(
         variables.REPLICATE_Q: q[fresh:],
         variables.CONVERGED: converged[fresh:],
         variables.ITERATIONS: iterations[fresh:],
-        variables.F_MEAN: f.mean,
-        variables.F_SD: f.sd,
+        variables.F_MEAN: f.mean.astype(np.float32),
+        variables.F_SD: f.sd.astype(np.float32),
         variables.F_DRAWS: f.count,
         variables.BLOCK: refitting.blocks.index,
     }
