@@ -61,8 +61,8 @@ def in_threads(
         yield from pool.map(function, parts)
 
 
-def distinct_rows(matrix: Array) -> Array:
-    """As float32, and as one row where all are alike."""
+def one_row_if_alike(matrix: Array) -> Array:
+    """As float32. One row broadcasts to the same answer, for much less work."""
     return (matrix[:1] if (matrix == matrix[0]).all() else matrix).astype(np.float32, copy=False)
 
 

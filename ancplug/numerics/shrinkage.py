@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ancplug.model.arrays import Array, distinct_rows, row_slices
+from ancplug.model.arrays import Array, one_row_if_alike, row_slices
 from ancplug.model.genotypes import Genotypes
 
 CHUNK_CELLS = 1 << 17
@@ -166,7 +166,7 @@ class _CalledDesign(_Design):
         counts = np.empty((2, n_variants, width), np.float32)
         squares, called = np.empty((2, n_variants), np.float32)
         for rows, counted, copies in self.genotypes.chunks(CHUNK_CELLS):
-            counted, copies = counted.astype(np.float32), distinct_rows(copies)
+            counted, copies = counted.astype(np.float32), one_row_if_alike(copies)
             counts[0, rows], counts[1, rows] = counted @ self._basis, copies @ self._basis
             called[rows] = (copies > 0).astype(np.float32) @ self.weights
             counted *= counted
@@ -186,7 +186,7 @@ class _CalledDesign(_Design):
 
     def information(self, rows: slice | Array, axes: Array) -> Array:
         """Variants that all have the same samples called share a single matrix."""
-        copies, places = distinct_rows(self.genotypes.counts(rows)[1]), axes.T @ self.places.T
+        copies, places = one_row_if_alike(self.genotypes.counts(rows)[1]), axes.T @ self.places.T
         weighted, size = places * self.weights, len(places)
         squares = (weighted[:, None] * places).reshape(size * size, -1) @ copies.T
         totals = weighted @ copies.T

@@ -64,6 +64,12 @@ def test_measuring_the_movers_anew_changes_no_optimum(monkeypatch):
     assert ancplug.log_likelihood(genotypes, found) == pytest.approx(expected, abs=0.02)
 
 
+def test_a_fit_that_is_cut_short_keeps_what_it_has_gained():
+    genotypes = ancplug.simulate(samples=200, variants=1500, k=3, fst=0.05)[0]
+    fits = [Fitter.resolve(f"newton:max_iterations={n}")(genotypes, 3) for n in (1, 2, 3)]
+    assert (np.diff([ancplug.log_likelihood(genotypes, each) for each in fits]) > 0.01).all()
+
+
 def test_threads_do_not_change_the_log_likelihood():
     genotypes, truth = ancplug.simulate(samples=300, variants=8000, seed=0)
     one, two = (ancplug.log_likelihood(genotypes, truth, threads=n) for n in (1, 2))

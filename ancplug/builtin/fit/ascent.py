@@ -16,7 +16,9 @@ from ancplug.model.arrays import Array
 
 SMALLEST_SHARE = 1e-3
 FAST_CONVERGENCE = 0.06
-OLDEST_CURVATURE, SMALL_MOVE, SMALL_GAIN_A_CALL = 8, 0.2, 2e-4
+OLDEST_CURVATURE, SMALL_MOVE = 8, 0.2
+SMALL_GAIN_A_VARIANT, SMALL_GAIN_A_CALL = 0.1, 2e-4
+"""F has hardly moved if its step gained less than either."""
 
 
 def ascend(
@@ -37,8 +39,8 @@ def ascend(
     next to nothing. It is taken without the sweep that would judge it.
 
     While steps are short, a sweep that measures the likelihood and the curvature serves the next
-    few, which need only the gradient. Only a measured sweep, higher than all the others, can end
-    the climb. A bootstrap replicate, which has a ``last_step``, may end on any.
+    few, which need only the gradient. Only a measured sweep, as high as the others within
+    rounding, can end the climb. A bootstrap replicate, which has a ``last_step``, may end on any.
     """
     joint = move_q and likelihood.move_f
     free_basis = joint and likelihood.held is None and len(start.f) <= LARGEST_K
@@ -64,7 +66,8 @@ def ascend(
             q, f = mixer.mix(best, step.free_gradient, q, f)
             f = _short_of_bounds(f, best.f)
         goes_on = replicate or (move_q and expected > 2 * tolerance)
-        reuse = goes_on and gained and _curvature_holds(best, measured, q)
+        is_last = iteration + 1 == max_iterations
+        reuse = goes_on and gained and not is_last and _curvature_holds(best, measured, q)
         trial = likelihood.sweep(q, f, share, best if reuse else None)
         iteration += 1
         gained = _rise(best, trial, measured) >= -_rounding(measured)
@@ -94,7 +97,8 @@ def _rise(before: Sweep, after: Sweep, measured: Sweep) -> float:
 def _curvature_holds(latest: Sweep, measured: Sweep, q: Array) -> bool:
     return (
         latest.age < OLDEST_CURVATURE
-        and latest.f_gain < SMALL_GAIN_A_CALL * latest.f.shape[1] * max(len(q), 500)
+        and latest.f_gain
+        < latest.f.shape[1] * max(SMALL_GAIN_A_VARIANT, SMALL_GAIN_A_CALL * len(q))
         and bool(np.abs(q - measured.q).max() < SMALL_MOVE)
     )
 

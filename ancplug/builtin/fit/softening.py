@@ -18,7 +18,7 @@ MOST_CANCELLED = 0.8
 def softened(curvature: Array, give: Array, depth: Array) -> Array:
     """Each sample's K × K curvature, less the pull of its own residuals on F.
 
-    ``depth`` is each sample's observed copies, as a share of the mean.
+    ``give`` is how readily F moves. ``depth`` is each sample's copies, as a share of the mean.
     """
     k = len(give)
     identity, centring = np.eye(k), np.eye(k) - 1 / k

@@ -23,7 +23,7 @@ THREADED_FROM = 3_000_000
 STACKED_FOR_THREADS = 4
 FEWEST_FOR_MOVERS = 2000
 """Among so many samples, a few are always far from where their curvature was measured."""
-MOST_KEPT_BYTES = 32 << 20
+MOST_KEPT_CALL_BYTES = 32 << 20
 """Calls that are no larger than this are read, or picked out of the whole, only once."""
 MOST_KEPT_PAIRS = 1 << 23
 """F's curvature is kept for the next sweep, unless it is larger than this or cheap to measure."""
@@ -170,7 +170,7 @@ class Likelihood:
         calls = self._kept_calls.get(rows.start)
         if calls is None:
             calls = self.calls[rows]
-            if calls.nbytes * len(self._bands) <= MOST_KEPT_BYTES:
+            if calls.nbytes * len(self._bands) <= MOST_KEPT_CALL_BYTES:
                 self._kept_calls[rows.start] = calls
         return calls
 

@@ -24,9 +24,10 @@ HEADINGS = (
     "Poorly fitted groups",
 )
 LEGEND = (
-    "A K with a lower loss predicts held-out genotypes better. The structure left in the residuals "
-    "is a multiple of what chance gives, so 1 or less means none. In a poorly fitted group, the "
-    "members are more alike than the model allows."
+    "A K with a lower loss predicts held-out genotypes better. The best may be a neighbouring K "
+    "that was only scored. The structure left in the residuals is a multiple of what chance gives, "
+    "so 1 or less means none. In a poorly fitted group, the members are more alike than the model "
+    "allows."
 )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancplug.checks.project.frequencies import Frequencies
-from ancplug.model.arrays import Array, distinct_rows, in_threads, row_slices
+from ancplug.model.arrays import Array, in_threads, one_row_if_alike, row_slices
 from ancplug.model.genotypes import Genotypes
 from ancplug.model.likelihoods import Likelihoods
 
@@ -42,11 +42,11 @@ def sums_by_stretch(
         for part in row_slices((len(members[number]), n), TILE_CELLS):
             rows = members[number][part]
             contrasts, p = centred[rows], f.shrunken[rows] @ by_sample
-            panel_copies = np.maximum(distinct_rows(depth[rows, None]) * behind, 1)
+            panel_copies = np.maximum(one_row_if_alike(depth[rows, None]) * behind, 1)
             panel = f.estimated[rows] @ by_sample, panel_copies
             if genotypes.likelihoods is None:
                 counted, copies = genotypes.counts(rows)
-                counted, copies = counted.astype(np.float32), distinct_rows(copies)
+                counted, copies = counted.astype(np.float32), one_row_if_alike(copies)
                 residual = counted - copies * p
                 misfit[number] += _misfit_of_calls(counted, copies, *panel)
             else:

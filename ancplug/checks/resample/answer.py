@@ -101,7 +101,7 @@ def _sentences(result: xr.Dataset, record: Record, values: Record) -> list[str]:
         if always < record["k"] and not _lost_share(result, record).any():
             sentences.append("With so few samples or variants, that is no sign of a fault.")
     if values["median_width"] > WIDE:
-        sentences.append("The data are too sparse to say much about any one sample.")
+        sentences.append("At this K, the data say little about any one sample.")
     return sentences
 
 

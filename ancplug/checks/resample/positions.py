@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancplug.model.ancestry import AncestryFit, Replicate
-from ancplug.model.arrays import Array, distinct_rows, in_threads, row_slices
+from ancplug.model.arrays import Array, in_threads, one_row_if_alike, row_slices
 from ancplug.model.genotypes import Genotypes
 
 TILE_CELLS = 1 << 17
@@ -103,7 +103,7 @@ class _Scores:
         precision = weights[:, None] / (pooled * (1 - pooled) + 1 / drawn.sum())
         residual -= copies * pooled
 
-        gram = (distinct_rows(copies) @ pairs).reshape(-1, k, k)
+        gram = (one_row_if_alike(copies) @ pairs).reshape(-1, k, k)
         inverse = np.linalg.inv(gram + PRIOR_COPIES * np.eye(k, dtype=np.float32))
         inverse = np.ascontiguousarray(np.broadcast_to(inverse, (len(copies), k, k)))
         f = np.einsum("lij,lj->li", inverse, residual @ (q * drawn))
