@@ -68,6 +68,7 @@ def test_on_large_data_only_the_examined_k_keeps_its_modes_frequencies(
     small = ancplug.check(genotypes, **options)
     monkeypatch.setattr(replication, "MOST_FREQUENCIES", most)
     large = ancplug.check(genotypes, **options)
-    assert set(large["align_k"].values[large["align_f_run"].values]) == ks_with_p
+    with_f = large["align_f_run"].values if "align_f" in large else []
+    assert set(large["align_k"].values[with_f]) == ks_with_p
     for name in ("fit_q", "fit_best_f", "ancestry_f", "align_mode"):
         assert large[name].equals(small[name])

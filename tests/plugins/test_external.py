@@ -96,7 +96,8 @@ def test_fastmixture2_agrees_with_the_default_fitter_on_data_that_it_would_refus
 def test_every_check_works_on_fastmixture2s_fits(tiny):
     options = {"runs": 2, "replicates": 4, "folds": 2, "jobs": 1, "k": "1-2"}
     outside = ancplug.check(tiny, fitter=needing("fastmixture2"), **options)
-    own = ancplug.check(tiny, fitter="newton:tolerance=0.0001,refit_tolerance=1e-9", **options)
+    exact = "newton:tolerance=0.0001,refit_tolerance=1e-9"
+    own = ancplug.check(tiny, fitter=exact, full_fits=True, **options)
     np.testing.assert_allclose(outside["holdout_loss"], own["holdout_loss"], rtol=1e-3)
     np.testing.assert_allclose(outside["resample_sd"][:, 0], own["resample_sd"][:, 0], atol=2e-3)
 

@@ -59,15 +59,16 @@ def ascend(
         if expected < tolerance and (replicate or best is measured):
             return AncestryFit(best.q, best.f.T, True, iteration)
         if iteration == max_iterations or share < SMALLEST_SHARE:
-            return AncestryFit(measured.q, measured.f.T, False, iteration)
+            if best is not measured and _loglik(likelihood, best) < measured.loglik:
+                best = measured
+            return AncestryFit(best.q, best.f.T, False, iteration)
         if plain:
             q = best.q + share * (q - best.q)
         elif joint:
             q, f = mixer.mix(best, step.free_gradient, q, f)
             f = _short_of_bounds(f, best.f)
         goes_on = replicate or (move_q and expected > 2 * tolerance)
-        is_last = iteration + 1 == max_iterations
-        reuse = goes_on and gained and not is_last and _curvature_holds(best, measured, q)
+        reuse = goes_on and gained and _curvature_holds(best, measured, q)
         trial = likelihood.sweep(q, f, share, best if reuse else None)
         iteration += 1
         gained = _rise(best, trial, measured) >= -_rounding(measured)
@@ -84,6 +85,10 @@ def ascend(
                 best, share, f_gain = measured, share / 2, measured.f_gain
             plain = True
         mixer.history.clear()
+
+
+def _loglik(likelihood: Likelihood, unmeasured: Sweep) -> float:
+    return likelihood.sweep(unmeasured.q, unmeasured.f, f_share=0.0).loglik
 
 
 def _rise(before: Sweep, after: Sweep, measured: Sweep) -> float:
