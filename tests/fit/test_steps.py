@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import ancplug
-from ancplug.builtin.fit import mixing, softening, sweep
+from ancplug.builtin.fit import mixing, softening, starts, sweep
 from ancplug.host.fitting import Fitter
+from ancplug.numerics.assignment import matched
 
 fit = Fitter.resolve()
 
@@ -68,6 +69,18 @@ def test_a_fit_that_is_cut_short_keeps_what_it_has_gained():
     genotypes = ancplug.simulate(samples=200, variants=1500, k=3, fst=0.05)[0]
     fits = [Fitter.resolve(f"newton:max_iterations={n}")(genotypes, 3) for n in (1, 2, 3)]
     assert (np.diff([ancplug.log_likelihood(genotypes, each) for each in fits]) > 0.01).all()
+
+
+def test_a_start_from_few_variants_is_mended_by_a_pass_over_all(monkeypatch):
+    genotypes, truth = ancplug.simulate(samples=300, variants=6000, k=3, fst=0.1, seed=0)
+    likelihood = sweep.Likelihood(genotypes.calls, 3, np.ones(6000, np.float32), None, move_f=True)
+    monkeypatch.setattr(starts, "SPECTRAL_CELLS", 0)
+    errors = []
+    for enough in (0, starts.ENOUGH_VARIANTS_A_SAMPLE):
+        monkeypatch.setattr(starts, "ENOUGH_VARIANTS_A_SAMPLE", enough)
+        q = starts.spectral_q(likelihood, 3, np.random.default_rng(0))
+        errors.append(np.abs(matched(truth.q, q) - truth.q).mean())
+    assert errors[1] < 0.6 * errors[0]
 
 
 def test_threads_do_not_change_the_log_likelihood():

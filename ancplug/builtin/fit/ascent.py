@@ -17,7 +17,7 @@ from ancplug.model.arrays import Array
 SMALLEST_SHARE = 1e-3
 FAST_CONVERGENCE = 0.06
 OLDEST_CURVATURE, SMALL_MOVE = 8, 0.2
-SMALL_GAIN_A_VARIANT, SMALL_GAIN_A_CALL = 0.1, 2e-4
+SMALL_GAIN_A_VARIANT, SMALL_GAIN_A_CALL = 0.05, 2e-5
 """F has hardly moved if its step gained less than either."""
 
 

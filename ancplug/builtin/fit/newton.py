@@ -96,8 +96,7 @@ class Newton:
                 if held is not None:
                     q = after_first_steps(likelihood, q, rng)
                 elif move_q:
-                    spectral = start == "spectral"
-                    q = spectral_q(calls, k, rng) if spectral else random_q(likelihood, k, rng)
+                    q = (spectral_q if start == "spectral" else random_q)(likelihood, k, rng)
                 f = regressed_f(likelihood, q)
             # A warm start is measured as it stands, so that nothing below it is ever returned.
             # A replicate's start is only a guess, and F answers it at once.

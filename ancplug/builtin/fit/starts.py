@@ -6,10 +6,12 @@ from ancplug.builtin.fit.ascent import ascend
 from ancplug.builtin.fit.frequencies import HIGH, LOW
 from ancplug.builtin.fit.quadratic import onto_simplex
 from ancplug.builtin.fit.sweep import Likelihood, starting_counts
-from ancplug.model.arrays import Array, Rows, row_slices
+from ancplug.model.arrays import Array, row_slices
 
 SPECTRAL_CELLS = 12_000_000
 FEWEST_SPECTRAL_VARIANTS = 1_000
+ENOUGH_VARIANTS_A_SAMPLE = 4
+"""Axes found on fewer are so noisy that a pass over all variants saves several sweeps."""
 POWER_ITERATIONS = 5
 ROUGH_VARIANTS, ROUGH_GAIN, ROUGH_STEPS = 4_000, 15.0, 25
 
@@ -41,8 +43,9 @@ def after_first_steps(likelihood: Likelihood, q: Array, rng: np.random.Generator
     return ascend(rough, first, move_q=True, tolerance=ROUGH_GAIN, max_iterations=ROUGH_STEPS).q
 
 
-def spectral_q(calls: Rows, k: int, rng: np.random.Generator) -> Array:
+def spectral_q(likelihood: Likelihood, k: int, rng: np.random.Generator) -> Array:
     """The samples' places in a simplex fitted to the leading principal components."""
+    calls = likelihood.calls
     n_variants, n_samples = calls.shape
     wanted = max(FEWEST_SPECTRAL_VARIANTS, SPECTRAL_CELLS // n_samples)
     chosen = np.sort(rng.choice(n_variants, min(n_variants, wanted), replace=False))
@@ -59,9 +62,25 @@ def spectral_q(calls: Rows, k: int, rng: np.random.Generator) -> Array:
         previous, basis = basis, image.T
     values, vectors = np.linalg.eigh(image @ previous)
     scores = (basis @ vectors[:, 1 - k :]) / (np.abs(values[1 - k :]) + 1e-6)
+    if len(chosen) < min(n_variants, ENOUGH_VARIANTS_A_SAMPLE * n_samples):
+        scores = _at_all_variants(likelihood, scores.astype(np.float32))
     # A sample with few calls is pulled to the centre in proportion.
     scores = scores * (depth.mean() / np.maximum(depth, 0.2 * depth.mean() + 1e-9))[:, None]
     return fit_simplex(scores)
+
+
+def _at_all_variants(likelihood: Likelihood, axes: Array) -> Array:
+    """The axes after one more power iteration, each of length 1."""
+
+    def band(rows: slice) -> Array:
+        calls, image = likelihood.calls[rows], np.zeros_like(axes.T, order="C")
+        for part in row_slices(calls.shape, 1 << 18):
+            centred, _ = centred_counts(*starting_counts(calls[part]))
+            image += (centred @ axes).T @ centred
+        return image
+
+    image = sum(likelihood.by_band(band), np.zeros(axes.T.shape)).T
+    return np.asarray(image / (np.linalg.norm(image, axis=0) + 1e-12))
 
 
 def fit_simplex(scores: Array) -> Array:

@@ -20,7 +20,7 @@ BAND_CELLS = 1 << 22
 BAND_HESSIAN_CELLS = 1 << 19
 THREADED_FROM = 3_000_000
 """With fewer genotypes, threads would spend their time waiting for the GIL."""
-STACKED_FOR_THREADS = 4
+STACKED_FOR_THREADS = 6
 FEWEST_FOR_MOVERS = 2000
 """Among so many samples, a few are always far from where their curvature was measured."""
 MOST_KEPT_CALL_BYTES = 32 << 20

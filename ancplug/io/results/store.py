@@ -4,12 +4,13 @@ It is a zip. ``dataset.json`` holds the format's version, the attributes, and ea
 dimensions, attributes and member. Numbers are in ``.npy`` members and text is in JSON members.
 """
 
+import io
 import json
 import os
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import xarray as xr
@@ -96,15 +97,20 @@ def _write_array(archive: zipfile.ZipFile, name: str, array: Array) -> str:
     # Fixed-width text would pad a million alleles to the length of the longest.
     member = f"variables/{name}.{'json' if array.dtype == object else 'npy'}"
     entry = zipfile.ZipInfo(member)
-    compression = zipfile.ZIP_DEFLATED if _is_worth_compressing(array) else zipfile.ZIP_STORED
-    if array.dtype == object:
-        text = json.dumps(array.ravel().tolist(), default=bytes.decode)
-        archive.writestr(entry, text, compression, compresslevel=1)
-        return member
-    entry.compress_type = compression
-    with archive.open(entry, "w", force_zip64=True) as stream:
-        np.save(stream, array, allow_pickle=False)
+    if _is_worth_compressing(array):
+        _write_values(packed := io.BytesIO(), array)
+        archive.writestr(entry, packed.getbuffer(), zipfile.ZIP_DEFLATED, compresslevel=1)
+    else:
+        with archive.open(entry, "w", force_zip64=True) as stream:
+            _write_values(stream, array)
     return member
+
+
+def _write_values(stream: IO[bytes], array: Array) -> None:
+    if array.dtype == object:
+        stream.write(json.dumps(array.ravel().tolist(), default=bytes.decode).encode())
+    else:
+        np.save(stream, array, allow_pickle=False)
 
 
 def _is_worth_compressing(array: Array) -> bool:
