@@ -54,5 +54,7 @@ def test_replicates_end_as_near_their_optima_as_with_fresh_curvature(ages, monke
     assert max(ages) > 0
     monkeypatch.setattr(ascent, "OLDEST_CURVATURE", 0)
     slow, exact = replicates("newton"), replicates("newton:refit_tolerance=1e-9")
-    assert np.std(quick - exact) < 1.1 * np.std(slow - exact)
+    # The median, since the odd replicate climbs on to another optimum.
+    errors = [np.median(np.std(each - exact, axis=(1, 2))) for each in (quick, slow)]
+    assert errors[0] < 1.1 * errors[1]
     assert np.std(quick - whole.q) == pytest.approx(np.std(slow - whole.q), rel=0.01)
