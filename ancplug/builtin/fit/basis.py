@@ -21,6 +21,7 @@ NEAR_BOUND = 0.05
 DAMPING = 1e-3
 LARGEST_CHANGE = 0.2
 STEPS = 4
+ROUNDING = 1e-6
 PART_CELLS = 1 << 17
 
 
@@ -119,15 +120,17 @@ def _relax(
         system += (1e-9 * system.trace() / size + RIDGE) * np.eye(size)
         step = np.linalg.solve(system, (force.reshape(k, k) @ tangent).ravel())
         step = step.reshape(k, k - 1) @ tangent.T
+        # Rounding must not decide, or the allele that is counted would change the path.
+        ceiling = energy + ROUNDING * abs(energy)
         for share in (1, 0.3, 0.1, 0.03):
             trial = state(change + share * step)
-            if trial[0] < energy:
+            if trial[0] < ceiling:
                 break
         else:
             break
         change = change + share * step
         # The slope bounds the gain, and unlike the energy it has little rounding noise.
-        step_gain = min(energy - trial[0], share * float(force @ step.ravel()))
+        step_gain = min(ceiling - trial[0], share * float(force @ step.ravel()))
         energy, in_q, in_f = trial
         gain += step_gain
         if share == 1 and step_gain <= 0.02 * gain:
