@@ -1,4 +1,4 @@
-"""Reusing the curvature saves arithmetic, and must not change where a climb may end."""
+"""Reusing the curvature saves arithmetic, and must not end a climb short of its optimum."""
 
 import numpy as np
 import pytest
@@ -27,13 +27,14 @@ def ages(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", [4, 5, 6])
-def test_a_slow_climb_ends_where_it_would_with_fresh_curvature(genotypes, ages, monkeypatch, seed):
+def test_a_slow_climb_ends_where_fresh_curvature_gains_no_more(genotypes, ages, monkeypatch, seed):
     quick = Fitter.resolve()(genotypes, 3, seed=seed, start="random")
     assert quick.converged
     assert (max(ages), ages[-1]) == (ascent.OLDEST_CURVATURE, 0)
 
     monkeypatch.setattr(ascent, "OLDEST_CURVATURE", 0)
-    slow = Fitter.resolve()(genotypes, 3, seed=seed, start="random")
+    # Above the true K, another path from the same start may lead to another optimum.
+    slow = Fitter.resolve("newton:tolerance=1e-6")(genotypes, 3, warm_start=quick)
     expected = ancplug.log_likelihood(genotypes, slow)
     assert ancplug.log_likelihood(genotypes, quick) == pytest.approx(expected, abs=0.05)
 
